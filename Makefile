@@ -1,0 +1,66 @@
+.DEFAULT_GOAL := help
+TOOLS := bin/tools
+
+##@ Try it
+
+.PHONY: run
+run: build ## Scale a Deployment ahead of a surge, beside a stock HPA (TRACE=FILE [COLUMN=NAME] plays your recording)
+	@go build -o bin/demo ./tools/demo
+	@bin/demo --bellows bin/bellows $(if $(TRACE),--trace "$$TRACE") $(if $(COLUMN),--column "$$COLUMN")
+
+.PHONY: up
+up: build bin/localcluster ## Start a local cluster with Bellows in it, and write .local/env
+	@bin/localcluster up --bellows bin/bellows
+
+.PHONY: down
+down: bin/localcluster ## Stop what make up started
+	@bin/localcluster down
+
+##@ Develop
+
+.PHONY: build
+build: ## Write bin/bellows
+	go build -o bin/bellows ./services/cmd/bellows
+
+# The programs come first, so that installing them does not count against a test's time limit.
+.PHONY: test
+test: bin/localcluster ## Run all tests, those on a real control plane included
+	@bin/localcluster programs
+	go test -p 1 -timeout 20m ./...
+
+.PHONY: lint
+lint: $(TOOLS)/golangci-lint $(TOOLS)/buf ## Run go vet, golangci-lint and buf lint
+	go vet ./...
+	$(TOOLS)/golangci-lint run
+	$(TOOLS)/buf lint
+	$(TOOLS)/buf format --diff --exit-code
+
+.PHONY: generate
+generate: $(TOOLS)/buf $(TOOLS)/controller-gen ## Rewrite gen/, the DeepCopy methods and the CRDs
+	$(TOOLS)/buf generate
+	rm -f deploy/crds/*.yaml
+	$(TOOLS)/controller-gen object crd paths=./pkg/apis/... output:crd:dir=deploy/crds
+
+GENERATED := gen deploy/crds '*zz_generated*'
+
+.PHONY: verify
+verify: generate ## Fail if a committed generated file or go.mod is stale
+	go mod tidy -diff
+	@test -z "$$(git status --porcelain -- $(GENERATED))" || \
+		{ git status --short -- $(GENERATED); echo 'These are stale: run make generate and commit them.'; exit 1; }
+
+.PHONY: help
+help: ## List these targets
+	@awk -F ':.*## ' '/^##@/ { print "\n" substr($$0, 5) } /^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
+
+.PHONY: bin/localcluster
+bin/localcluster:
+	@go build -o $@ ./tools/localcluster/cmd/localcluster
+
+# Each heavy tool has a module of its own, which keeps its dependencies out of ours.
+$(TOOLS)/buf: tools/buf/go.mod
+$(TOOLS)/controller-gen: tools/generate/go.mod
+$(TOOLS)/golangci-lint: tools/lint/go.mod
+$(TOOLS)/buf $(TOOLS)/controller-gen $(TOOLS)/golangci-lint:
+	go build -C $(dir $^) -o "$(CURDIR)/$(TOOLS)/" tool
+	@touch $@

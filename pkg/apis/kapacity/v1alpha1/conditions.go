@@ -1,0 +1,73 @@
+package v1alpha1
+
+// IntelligentHorizontalPodAutoscalerConditionType names a condition of an IHPA.
+type IntelligentHorizontalPodAutoscalerConditionType string
+
+// HorizontalPortraitConditionType names a condition of a HorizontalPortrait.
+type HorizontalPortraitConditionType string
+
+// ReplicaProfileConditionType names a condition of a ReplicaProfile.
+type ReplicaProfileConditionType string
+
+const (
+	// ScalingActive is true while the IHPA computes a count from all of its providers.
+	ScalingActive IntelligentHorizontalPodAutoscalerConditionType = "ScalingActive"
+	// ScalingLimited is true while minReplicas or maxReplicas changes that count.
+	ScalingLimited IntelligentHorizontalPodAutoscalerConditionType = "ScalingLimited"
+	// SpecWarning is present while the spec has a flaw that does not stop scaling.
+	SpecWarning IntelligentHorizontalPodAutoscalerConditionType = "SpecWarning"
+
+	// PortraitGenerated is true while the portrait follows from all of its metrics.
+	PortraitGenerated HorizontalPortraitConditionType = "PortraitGenerated"
+
+	// Applied is true when the workload has been given the profile's count.
+	Applied ReplicaProfileConditionType = "Applied"
+	// Ensured is true when that many pods run.
+	Ensured ReplicaProfileConditionType = "Ensured"
+)
+
+// Reasons that any kind's conditions may give. Each is also a Warning event.
+const (
+	// ReasonInvalidSpec means that a field must be corrected. The message names it.
+	ReasonInvalidSpec = "InvalidSpec"
+	// ReasonUnsupported means that the spec asks for what this version cannot do, so none of it is obeyed.
+	ReasonUnsupported = "Unsupported"
+	// ReasonConflict means that something else already holds the workload, or a name that is needed.
+	ReasonConflict = "Conflict"
+	// ReasonFailedGetScale means that the workload's replica count cannot be read.
+	ReasonFailedGetScale = "FailedGetScale"
+	// ReasonFailedUpdateScale means that it cannot be written.
+	ReasonFailedUpdateScale = "FailedUpdateScale"
+)
+
+// Reasons of an IHPA's conditions and events.
+const (
+	ReasonSucceededAutoscaling       = "SucceededAutoscaling"
+	ReasonScalingPaused              = "ScalingPaused"
+	ReasonNoValidPortraitValue       = "NoValidPortraitValue"
+	ReasonFailedFetchPortraitValue   = "FailedUpdateAndFetchPortraitValue"
+	ReasonFailedCreateReplicaProfile = "FailedCreateReplicaProfile"
+	ReasonFailedUpdateReplicaProfile = "FailedUpdateReplicaProfile"
+	ReasonFailedDeleteReplicaProfile = "FailedDeleteReplicaProfile"
+	ReasonTooFewReplicas             = "TooFewReplicas"
+	ReasonTooManyReplicas            = "TooManyReplicas"
+	ReasonDesiredWithinRange         = "DesiredWithinRange"
+	ReasonCreateReplicaProfile       = "CreateReplicaProfile"
+	ReasonUpdateReplicaProfile       = "UpdateReplicaProfile"
+)
+
+// Reasons of a HorizontalPortrait's conditions and events.
+const (
+	ReasonSucceededGeneratePortrait = "SucceededGeneratePortrait"
+	ReasonFailedGeneratePortrait    = "FailedGeneratePortrait"
+)
+
+// Reasons of a ReplicaProfile's conditions and events.
+const (
+	ReasonReplicaProfileApplied     = "ReplicaProfileApplied"
+	ReasonReplicaProfileEnsured     = "ReplicaProfileEnsured"
+	ReasonReplicaProfilePaused      = "ReplicaProfilePaused"
+	ReasonReplicaNumberNotSatisfied = "ReplicaNumberNotSatisfied"
+	ReasonInvalidSelector           = "InvalidSelector"
+	ReasonUpdateScale               = "UpdateScale"
+)
