@@ -1,0 +1,114 @@
+// Package analyze holds the commands that study a workload's history and change nothing: backtest and forecast.
+package analyze
+
+import (
+	"cmp"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bellows-autoscaler/bellows/pkg/backtest"
+)
+
+// BacktestCommand returns "bellows backtest" with its subcommands.
+func BacktestCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "backtest",
+		Short:   "Show what Bellows would have done on past load",
+		Example: "  bellows backtest replicas --example",
+		// Without these, cobra answers a mistyped subcommand with help and success.
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(replicasCommand())
+	return cmd
+}
+
+type replicasFlags struct {
+	source                       sourceFlags
+	podCapacity, risk, hpaTarget optional[float64]
+	startup, hpaWindow           optional[time.Duration]
+	minReplicas, maxReplicas     optional[int32]
+	hpaMin, hpaMax               optional[int32]
+	output                       optional[format]
+	decisions, report            string
+}
+
+func replicasCommand() *cobra.Command {
+	var f replicasFlags
+	cmd := &cobra.Command{
+		Use:   "replicas",
+		Short: "Compare Bellows with your HPA, and with the best-tuned one, on past demand",
+		Long: `Replays a workload's total demand through the planner that runs live, through
+your present HPA, and through the cheapest HPA that hindsight can find. It prints
+the pods each paid for and the time each was under capacity, then the manifest
+to apply. Settings that you leave out are chosen, and printed.`,
+		Example: `  bellows backtest replicas --example --report shop.html
+  bellows backtest replicas --trace requests.csv --pod-capacity 250 --startup 3m --hpa-target 60%`,
+		RunE: f.run,
+	}
+	f.source.register(cmd)
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.Var(f.podCapacity.as("NUMBER", parseAmount), "pod-capacity", "the most demand that one pod serves, in the history's unit (default: mean demand fills 20 pods)")
+	flags.Var(f.startup.as("DURATION", parseDuration), "startup", "time from ordering a pod until it serves (default 5m)")
+	flags.Var(f.risk.as("SHARE", parseRisk), "risk", "share of time in which demand may exceed what the ready pods serve (default 0.01)")
+	flags.Var(f.minReplicas.as("PODS", parseReplicas), "min-replicas", "fewest pods, for every scaler (default 1)")
+	flags.Var(f.maxReplicas.as("PODS", parseReplicas), "max-replicas", "most pods, for every scaler (default: no limit)")
+	flags.Var(f.hpaTarget.as("SHARE", parseUtilization), "hpa-target", "your HPA's target, as a share of the pod capacity (default 70%)")
+	flags.Var(f.hpaMin.as("PODS", parseReplicas), "hpa-min", "your HPA's minReplicas, where it differs from --min-replicas")
+	flags.Var(f.hpaMax.as("PODS", parseReplicas), "hpa-max", "your HPA's maxReplicas, where it differs from --max-replicas")
+	flags.Var(f.hpaWindow.as("DURATION", parseDuration), "hpa-window", "your HPA's stabilization window for scaling down (default 5m)")
+	flags.VarP(f.output.as("FORMAT", parseFormat(formatText, formatJSON)), "output", "o", "text or json (default text)")
+	flags.StringVar(&f.decisions, "decisions", "", "write Bellows's replicas for every step to `FILE`, as CSV")
+	flags.StringVar(&f.report, "report", "", "write charts to `FILE`, as one self-contained HTML page")
+	return cmd
+}
+
+func (f *replicasFlags) run(cmd *cobra.Command, args []string) error {
+	in, err := f.source.load(cmd, args)
+	if err != nil {
+		return err
+	}
+	decisions, page := outputFile{flag: "--decisions", path: f.decisions}, outputFile{flag: "--report", path: f.report}
+	if err := checkOutputs(in.file, decisions, page); err != nil {
+		return err
+	}
+
+	options := f.override(in.options)
+	options.Curve = f.report != ""
+	result, err := backtest.Replicas(cmd.Context(), in.demand, options)
+	if err != nil {
+		return err
+	}
+	manifest, err := result.Manifest(in.workload)
+	if err != nil {
+		return err
+	}
+
+	decisions.write = func(w io.Writer) error { return writeDecisions(w, result) }
+	if err := writeOutputs(decisions); err != nil {
+		return err
+	}
+	if f.output.or(formatText) == formatJSON {
+		return writeBacktestJSON(cmd.OutOrStdout(), in, result, manifest)
+	}
+	return writeBacktestText(cmd.OutOrStdout(), in, result, manifest)
+}
+
+// override lays the flags that were given over what the source knows.
+func (f *replicasFlags) override(o backtest.Options) backtest.Options {
+	o.PodCapacity = f.podCapacity.or(o.PodCapacity)
+	o.Startup = cmp.Or(f.startup.value, o.Startup)
+	o.Risk = f.risk.or(o.Risk)
+	o.Bounds.Min, o.Bounds.Max = f.minReplicas.or(o.Bounds.Min), f.maxReplicas.or(o.Bounds.Max)
+	o.HPA.Bounds.Min, o.HPA.Bounds.Max = f.hpaMin.or(o.HPA.Bounds.Min), f.hpaMax.or(o.HPA.Bounds.Max)
+	o.HPA.ScaleDownWindow = cmp.Or(f.hpaWindow.value, o.HPA.ScaleDownWindow)
+	o.HPA.Utilization = f.hpaTarget.or(o.HPA.Utilization)
+	if f.hpaTarget.value != nil && o.PodCapacity != 0 {
+		// The source's target, in the metric's unit, would win over the flag.
+		o.HPA.Target = 0
+	}
+	return o
+}

@@ -1,0 +1,69 @@
+package analyze
+
+import (
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bellows-autoscaler/bellows/pkg/backtest"
+)
+
+type forecastFlags struct {
+	source  sourceFlags
+	horizon optional[time.Duration]
+	output  optional[format]
+	report  string
+}
+
+// ForecastCommand returns "bellows forecast".
+func ForecastCommand() *cobra.Command {
+	var f forecastFlags
+	cmd := &cobra.Command{
+		Use:   "forecast",
+		Short: "Predict the demand that follows a history",
+		Long: `Predicts demand for each step after the end of a history. Demand is expected to
+stay at or below p50 half of the time, and at or below p90 nine tenths of it.`,
+		Example: `  bellows forecast --example
+  bellows forecast --trace requests.csv --horizon 7d --output csv > next-week.csv`,
+		RunE: f.run,
+	}
+	f.source.register(cmd)
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.Var(f.horizon.as("DURATION", parseHorizon), "horizon", "how far to look ahead, such as 90m or 7d (default 24h)")
+	flags.VarP(f.output.as("FORMAT", parseFormat(formatTable, formatCSV, formatJSON)), "output", "o", "table for a summary, or csv or json for every step (default table)")
+	flags.StringVar(&f.report, "report", "", "write a chart to `FILE`, as one self-contained HTML page")
+	return cmd
+}
+
+func (f *forecastFlags) run(cmd *cobra.Command, args []string) error {
+	in, err := f.source.load(cmd, args)
+	if err != nil {
+		return err
+	}
+	page := outputFile{flag: "--report", path: f.report}
+	if err := checkOutputs(in.file, page); err != nil {
+		return err
+	}
+	outlook, err := backtest.Forecast(cmd.Context(), in.demand, f.horizon.or(backtest.DefaultHorizon))
+	if err != nil {
+		return err
+	}
+
+	out, settings := cmd.OutOrStdout(), preamble("Forecast of "+in.name, outlook.Facts(), in.notes)
+	switch f.output.or(formatTable) {
+	case formatJSON:
+		return writeForecastJSON(out, in, outlook)
+	case formatCSV:
+		if _, err := io.WriteString(cmd.ErrOrStderr(), settings); err != nil {
+			return err
+		}
+		return writeForecastCSV(out, outlook)
+	default:
+		if _, err := io.WriteString(out, settings+"\n"); err != nil {
+			return err
+		}
+		return writeForecastTable(out, outlook)
+	}
+}

@@ -1,0 +1,143 @@
+package analyze
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/bellows-autoscaler/bellows/pkg/backtest"
+	"github.com/bellows-autoscaler/bellows/pkg/series"
+	"github.com/bellows-autoscaler/bellows/pkg/shop"
+	"github.com/bellows-autoscaler/bellows/pkg/trace"
+)
+
+// An input is a history, with whatever else its source knows.
+type input struct {
+	// name tells the reader where the history comes from.
+	name   string
+	demand series.Series
+	// notes say what was done to the history on the way in.
+	notes []string
+	// options are the source's settings, which flags override.
+	options  backtest.Options
+	workload backtest.Workload
+	// file is what was read, if a file was. No output may replace it.
+	file fs.FileInfo
+}
+
+// sourceFlags choose where the history comes from.
+type sourceFlags struct {
+	trace, column string
+	example       bool
+}
+
+// A source is one way to get a history.
+type source struct {
+	usage  string
+	chosen bool
+	load   func(context.Context) (input, error)
+}
+
+func (f *sourceFlags) register(cmd *cobra.Command) {
+	cmd.Args = cobra.NoArgs
+	flags := cmd.Flags()
+	flags.StringVar(&f.trace, "trace", "", "read total demand from `FILE` (CSV, TSV or Prometheus JSON), or from standard input for -")
+	flags.StringVar(&f.column, "column", "", "the trace's value column, by `NAME` or number, where it has several")
+	flags.BoolVar(&f.example, "example", false, "use three generated weeks of an imaginary shop")
+}
+
+// load reads the one source that the command line names.
+func (f *sourceFlags) load(cmd *cobra.Command, _ []string) (input, error) {
+	if f.column != "" && f.trace == "" {
+		return input{}, errors.New("--column picks a column of --trace, which is not given")
+	}
+	sources := []source{
+		{"--trace FILE", f.trace != "", func(ctx context.Context) (input, error) { return f.loadTrace(ctx, cmd.InOrStdin()) }},
+		{"--example", f.example, loadExample},
+	}
+	var usages []string
+	var chosen []source
+	for _, s := range sources {
+		usages = append(usages, s.usage)
+		if s.chosen {
+			chosen = append(chosen, s)
+		}
+	}
+	switch len(chosen) {
+	case 0:
+		return input{}, fmt.Errorf("no history to read: give %s", oneOf(usages))
+	case 1:
+		return chosen[0].load(cmd.Context())
+	default:
+		return input{}, fmt.Errorf("%s and %s are both sources of history: give one", chosen[0].usage, chosen[1].usage)
+	}
+}
+
+func (f *sourceFlags) loadTrace(ctx context.Context, stdin io.Reader) (input, error) {
+	options := trace.Options{Column: f.column}
+	in := input{name: f.trace}
+	read := func() (trace.Trace, error) { return trace.ReadFile(f.trace, options) }
+	// A file that cannot be examined cannot be read either, and reading gives the better error.
+	if f.trace == "-" {
+		in.name = "standard input"
+		read = func() (trace.Trace, error) { return trace.Read(stdin, options) }
+		if file, ok := stdin.(*os.File); ok {
+			in.file, _ = file.Stat()
+		}
+	} else {
+		in.file, _ = os.Stat(f.trace)
+	}
+	t, err := unlessCancelled(ctx, read)
+	if err != nil {
+		return input{}, err
+	}
+	if t.Column != "" {
+		in.name += fmt.Sprintf(", column %q", t.Column)
+	}
+	in.demand, in.notes = t.Series, t.Notes
+	return in, nil
+}
+
+// unlessCancelled lets an interrupt end a command that waits on a terminal or a pipe, whose reads take no context.
+func unlessCancelled(ctx context.Context, read func() (trace.Trace, error)) (trace.Trace, error) {
+	type outcome struct {
+		trace trace.Trace
+		err   error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		t, err := read()
+		done <- outcome{t, err}
+	}()
+	select {
+	case o := <-done:
+		return o.trace, o.err
+	case <-ctx.Done():
+		return trace.Trace{}, ctx.Err()
+	}
+}
+
+// loadExample uses fixed dates, so that everyone sees the same figures.
+func loadExample(context.Context) (input, error) {
+	end := time.Date(2026, time.March, 23, 0, 0, 0, 0, time.UTC)
+	return input{
+		name:    "a generated shop with a daily sale, in CPU cores (not a real workload)",
+		demand:  shop.New(end.Add(18*time.Hour)).History(end, 21*day, time.Minute),
+		options: backtest.Options{PodCapacity: shop.PodCapacity},
+		workload: backtest.Workload{
+			Ref: autoscalingv2.CrossVersionObjectReference{Name: "shop"},
+			Metric: &autoscalingv2.MetricSpec{
+				Type:     autoscalingv2.ResourceMetricSourceType,
+				Resource: &autoscalingv2.ResourceMetricSource{Name: corev1.ResourceCPU},
+			},
+		},
+	}, nil
+}

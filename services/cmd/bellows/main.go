@@ -1,0 +1,47 @@
+// Bellows is the autoscaler's one binary: its services and its client commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bellows-autoscaler/bellows/services/cmd/bellows/analyze"
+)
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bellows:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	err := rootCommand().ExecuteContext(ctx)
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "bellows",
+		Short:         "Keep a risk budget with the least capacity",
+		Example:       "  bellows backtest replicas --example",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(analyze.BacktestCommand(), analyze.ForecastCommand())
+	return root
+}
