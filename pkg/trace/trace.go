@@ -1,67 +1,107 @@
-// Package trace reads a recorded load from a file.
+// Package trace reads a recorded load, from a CSV or TSV export or from a reply
+// of Prometheus, and puts it on a regular grid. Start with [Read].
+//
+// What a file leaves open is settled from the whole column and reported in
+// [Trace.Notes], or refused with the line and the cure. A missing or unusable
+// measurement becomes a gap, never a zero. docs/traces.md lists the rules.
 package trace
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strconv"
+	"strings"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/bellows-autoscaler/bellows/pkg/series"
 )
 
-// Options say how to read a file.
+// The limits of a trace. A year of minutes is 525,600 rows.
+const (
+	MaxBytes     = 256 << 20
+	MaxLineBytes = 1 << 20   // of a table; JSON may be one line
+	MaxRows      = 3_000_000 // lines of a table, and steps of the grid
+	MaxSpan      = 3653 * day
+)
+
+const day = 24 * time.Hour
+
+// ErrTooLarge is wrapped by the error for input that passes one of the limits.
+var ErrTooLarge = errors.New("the trace is too large")
+
+// Options say how to read a file. The zero value suits one with a single series.
 type Options struct {
-	// Column picks the values, by name or by number from 1.
+	// Column picks the values, by name or by number. Numbers count a table's
+	// columns, the times included, or a reply's series, from 1.
 	Column string
 }
 
-// A Trace is one quantity from a file, on a regular grid.
+// A Trace is one quantity from a file.
 type Trace struct {
+	// Series runs from the earliest row to the latest, in UTC. It has two steps
+	// or more, and each value is a gap, or finite and not negative.
 	Series series.Series
+	// Column is the name of the column or series that was read.
 	Column string
-	Notes  []string
+	// Notes tell the user what was assumed, merged or skipped, a sentence each.
+	Notes []string
 }
 
-// ReadFile reads the trace in the named file.
+// ReadFile reads the trace in the named file. Its errors name the file.
 func ReadFile(path string, opts Options) (Trace, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return Trace{}, err
 	}
 	defer f.Close()
-	return Read(f, opts)
+	t, err := Read(f, opts)
+	if err != nil {
+		return Trace{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return t, nil
 }
 
-// Read reads a trace with the header timestamp,value.
-func Read(r io.Reader, _ Options) (Trace, error) {
-	rows, err := csv.NewReader(r).ReadAll()
+// Read reads a trace, telling its format from its content.
+func Read(r io.Reader, opts Options) (Trace, error) {
+	text, err := readText(r)
 	if err != nil {
 		return Trace{}, err
 	}
-	if len(rows) < 3 || len(rows[0]) < 2 {
-		return Trace{}, errors.New("want a header and two rows of two columns")
+	read := readTable
+	if jsonStart.MatchString(text) {
+		read = readPrometheus
 	}
-	times, step := make([]time.Time, len(rows)-1), 24*time.Hour
-	for i, row := range rows[1:] {
-		if times[i], err = time.Parse(time.RFC3339, row[0]); err != nil {
-			return Trace{}, fmt.Errorf("line %d: %w", i+2, err)
-		}
-		if i > 0 {
-			step = min(step, times[i].Sub(times[i-1]))
-		}
+	var n notes
+	rec, err := read(text, strings.TrimSpace(opts.Column), &n)
+	if err != nil {
+		return Trace{}, err
 	}
-	if step <= 0 {
-		return Trace{}, errors.New("times must ascend")
+	s, err := rec.onGrid(&n)
+	if err != nil {
+		return Trace{}, err
 	}
-	s := series.Gaps(times[0], step, int(times[len(times)-1].Sub(times[0])/step)+1)
-	for i, row := range rows[1:] {
-		if s.Values[s.Index(times[i])], err = strconv.ParseFloat(row[1], 64); err != nil {
-			return Trace{}, fmt.Errorf("line %d: %w", i+2, err)
-		}
+	return Trace{Series: s, Column: rec.column, Notes: n}, nil
+}
+
+func readText(r io.Reader) (string, error) {
+	limited := &io.LimitedReader{R: r, N: MaxBytes + 1}
+	data, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	if err != nil {
+		return "", err
 	}
-	return Trace{Series: s, Column: rows[0][1]}, nil
+	if limited.N == 0 {
+		return "", fmt.Errorf("%w: more than %d MiB; export fewer columns or a shorter range", ErrTooLarge, MaxBytes>>20)
+	}
+	text := string(data)
+	switch {
+	case strings.TrimSpace(text) == "":
+		return "", errors.New("the file is empty")
+	case strings.Contains(text, "\x00"):
+		return "", errors.New("the file is not text; unpack it, or save it as CSV in UTF-8")
+	}
+	return text, nil
 }

@@ -1,0 +1,90 @@
+package trace
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/prometheus/common/model"
+)
+
+// jsonStart does not match a header that begins with a series, as in {job="a"},Time.
+var jsonStart = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*[\[\]{])`)
+
+// A reply is the envelope of the Prometheus HTTP API.
+type reply struct {
+	Status   string   `json:"status"`
+	Error    string   `json:"error"`
+	Warnings []string `json:"warnings"`
+	Data     struct {
+		ResultType string          `json:"resultType"`
+		Result     json.RawMessage `json:"result"`
+	} `json:"data"`
+}
+
+type stream struct {
+	Metric model.Metric       `json:"metric"`
+	Values []model.SamplePair `json:"values"`
+}
+
+func readPrometheus(text, choice string, n *notes) (recording, error) {
+	streams, err := decodeReply(text, n)
+	if err != nil {
+		return recording{}, err
+	}
+	all := make(columns, len(streams))
+	for i, s := range streams {
+		all[i] = column{index: i, name: s.Metric.String()}
+		for _, value := range s.Metric {
+			all[i].aliases = append(all[i].aliases, string(value))
+		}
+	}
+	chosen := all[0]
+	switch {
+	case choice != "":
+		if chosen, err = all.find(choice); err != nil {
+			return recording{}, err
+		}
+	case len(all) > 1:
+		return recording{}, fmt.Errorf("the reply has %d series; add them up with sum() in the query, or choose one with --column: %s", len(all), all)
+	}
+	pairs := streams[chosen.index].Values
+	if len(pairs) > MaxRows {
+		return recording{}, fmt.Errorf("%w: more than %d samples; query a longer step or a shorter range", ErrTooLarge, MaxRows)
+	}
+	rec := recording{column: chosen.label(), samples: make([]sample, len(pairs))}
+	for i, pair := range pairs {
+		rec.samples[i] = sample{time: pair.Timestamp.Time().UTC(), value: float64(pair.Value)}
+	}
+	return rec, nil
+}
+
+// decodeReply returns one series or more.
+func decodeReply(text string, n *notes) ([]stream, error) {
+	var r reply
+	err := json.Unmarshal([]byte(text), &r)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("line %d: the JSON is broken or cut short: %w", 1+strings.Count(text[:syntax.Offset], "\n"), err)
+	}
+	switch {
+	case r.Status == "error":
+		return nil, fmt.Errorf("the reply holds no data but an error from Prometheus: %s", quote(r.Error))
+	case err != nil || r.Data.ResultType == "":
+		return nil, errors.New("the JSON is not a reply of Prometheus; save the whole answer of /api/v1/query_range, or use CSV")
+	case r.Data.ResultType != model.ValMatrix.String():
+		return nil, fmt.Errorf("the reply is of type %s, which has no history; ask /api/v1/query_range", quote(r.Data.ResultType))
+	}
+	var streams []stream
+	if err := json.Unmarshal(r.Data.Result, &streams); err != nil {
+		return nil, fmt.Errorf(`the reply's series do not hold pairs like [1767225600,"1.5"]: %w`, err)
+	}
+	if len(streams) == 0 {
+		return nil, errors.New("the reply has no series: the query matched nothing in its range")
+	}
+	for _, warning := range r.Warnings {
+		n.add("Prometheus warned: %s.", quote(warning))
+	}
+	return streams, nil
+}
