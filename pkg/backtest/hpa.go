@@ -24,7 +24,8 @@ type HPA struct {
 
 // RunHPA scores an HPA.
 func (c *Course) RunHPA(hpa HPA) HPARun {
-	return HPARun{HPA: hpa, Run: c.Run(slices.Collect(c.hpaOrders(hpa)))}
+	orders := slices.AppendSeq(make([]int32, 0, len(c.load)), c.hpaOrders(hpa))
+	return HPARun{HPA: hpa, Run: c.Run(orders)}
 }
 
 // hpaOrders yields an order for each step, made from the load of the step before.

@@ -26,23 +26,31 @@ func (c *Course) TuneHPA(ctx context.Context, budget float64, bounds replicas.Bo
 			if best != nil && float64(floor) >= best.Pods {
 				break
 			}
-			hpa := HPA{Bounds: replicas.Bounds{Min: floor, Max: bounds.Max}, ScaleDownWindow: window}
-			// The tolerance makes risk rise unevenly with the target, so bisection would miss some.
-			for percent := 100; percent >= lowestTargetPercent; percent-- {
-				if err := ctx.Err(); err != nil {
-					return nil, err
-				}
-				hpa.Utilization = float64(percent) / 100
-				if score, ok := c.scoreWithin(budget, hpa); ok {
-					if best == nil || score.Pods < best.Pods {
-						best = new(c.RunHPA(hpa))
-					}
-					break
-				}
+			run, err := c.TuneTarget(ctx, budget, HPA{Bounds: replicas.Bounds{Min: floor, Max: bounds.Max}, ScaleDownWindow: window})
+			if err != nil {
+				return nil, err
+			}
+			if run != nil && (best == nil || run.Pods < best.Pods) {
+				best = run
 			}
 		}
 	}
 	return best, nil
+}
+
+// TuneTarget gives an HPA the highest target that keeps it within the budget, or returns nil if none does.
+func (c *Course) TuneTarget(ctx context.Context, budget float64, hpa HPA) (*HPARun, error) {
+	// The tolerance makes risk rise unevenly with the target, so bisection could miss the highest.
+	for percent := 100; percent >= lowestTargetPercent; percent-- {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		hpa.Utilization = float64(percent) / 100
+		if c.keeps(budget, hpa) {
+			return new(c.RunHPA(hpa)), nil
+		}
+	}
+	return nil, nil
 }
 
 // floors returns the values of minReplicas worth trying, in rising order: the
@@ -58,13 +66,13 @@ func (c *Course) floors(budget float64, bounds replicas.Bounds) []int32 {
 	return slices.Compact(floors)
 }
 
-// scoreWithin gives up as soon as the budget is spent, which is early for most targets.
-func (c *Course) scoreWithin(budget float64, hpa HPA) (Score, bool) {
+// keeps gives up as soon as the budget is spent, which is early for most targets.
+func (c *Course) keeps(budget float64, hpa HPA) bool {
 	t := c.newTally()
 	for order := range c.hpaOrders(hpa) {
 		if t.add(order); t.shortShare() > budget {
-			return Score{}, false
+			return false
 		}
 	}
-	return t.score(), true
+	return true
 }

@@ -66,7 +66,7 @@ func (r *Result) Headline() string {
 		if r.Tuned == nil {
 			return fmt.Sprintf("Bellows keeps the %s risk budget, which no HPA setting does.", budget)
 		}
-		return fmt.Sprintf("Bellows keeps the %s risk budget with %s the best-tuned HPA.", budget, comparePods(r.Bellows.Pods, r.Tuned.Pods))
+		return fmt.Sprintf("Bellows keeps the %s risk budget with %s than the best-tuned HPA.", budget, comparePods(r.Bellows.Pods, r.Tuned.Pods))
 	}
 }
 
@@ -82,14 +82,14 @@ func (r *Result) PresentName() string {
 func (r *Result) Findings() []string {
 	findings := []string{
 		fmt.Sprintf("Bellows was under capacity %s.", r.againstBudget(r.Bellows.Score)),
-		fmt.Sprintf("The %s was under capacity %s. Bellows used %s it.",
+		fmt.Sprintf("The %s was under capacity %s. Bellows used %s.",
 			r.PresentName(), r.againstBudget(r.Present.Score), comparePods(r.Bellows.Pods, r.Present.Pods)),
 	}
 	if r.Tuned == nil {
 		findings = append(findings, "No HPA setting that was tried is under capacity as seldom.")
 	} else {
-		findings = append(findings, fmt.Sprintf("The best-tuned HPA, picked in hindsight, has %s. Bellows used %s it.",
-			r.Tuned.HPA, comparePods(r.Bellows.Pods, r.Tuned.Pods)))
+		findings = append(findings, fmt.Sprintf("The best-tuned HPA, picked in hindsight (%s), was under capacity %s. Bellows used %s.",
+			r.Tuned.HPA, r.againstBudget(r.Tuned.Score), comparePods(r.Bellows.Pods, r.Tuned.Pods)))
 	}
 	if capped := r.shortAtMax(); capped > 0 {
 		findings = append(findings, fmt.Sprintf("For %s, demand needed more than the maximum of %d pods, which no scaler can cure.",
@@ -114,11 +114,11 @@ func (r *Result) againstBudget(score Score) string {
 func comparePods(ours, theirs float64) string {
 	switch percent := math.Round(100 * (ours/theirs - 1)); {
 	case percent < 0:
-		return fmt.Sprintf("%.0f%% fewer pods than", -percent)
+		return fmt.Sprintf("%.0f%% fewer pods", -percent)
 	case percent > 0:
-		return fmt.Sprintf("%.0f%% more pods than", percent)
+		return fmt.Sprintf("%.0f%% more pods", percent)
 	default:
-		return "as many pods as"
+		return "as many pods"
 	}
 }
 

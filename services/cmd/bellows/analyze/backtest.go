@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bellows-autoscaler/bellows/pkg/backtest"
+	"github.com/bellows-autoscaler/bellows/pkg/report"
 )
 
 // BacktestCommand returns "bellows backtest" with its subcommands.
@@ -76,9 +77,10 @@ func (f *replicasFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
-	options := f.override(in.options)
-	options.Curve = f.report != ""
+	options, bar := f.override(in.options), newProgress(cmd.ErrOrStderr())
+	options.Curve, options.Progress = f.report != "", bar.update
 	result, err := backtest.Replicas(cmd.Context(), in.demand, options)
+	bar.clear()
 	if err != nil {
 		return err
 	}
@@ -88,7 +90,11 @@ func (f *replicasFlags) run(cmd *cobra.Command, args []string) error {
 	}
 
 	decisions.write = func(w io.Writer) error { return writeDecisions(w, result) }
-	if err := writeOutputs(decisions); err != nil {
+	page.write = func(w io.Writer) error {
+		return report.Backtest(w, report.Source{Name: in.name, Notes: in.notes}, result,
+			report.Manifest{YAML: string(manifest), Advice: in.workload.Advice()})
+	}
+	if err := writeOutputs(decisions, page); err != nil {
 		return err
 	}
 	if f.output.or(formatText) == formatJSON {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bellows-autoscaler/bellows/pkg/backtest"
+	"github.com/bellows-autoscaler/bellows/pkg/report"
 )
 
 type forecastFlags struct {
@@ -48,6 +49,12 @@ func (f *forecastFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	outlook, err := backtest.Forecast(cmd.Context(), in.demand, f.horizon.or(backtest.DefaultHorizon))
 	if err != nil {
+		return err
+	}
+	page.write = func(w io.Writer) error {
+		return report.Forecast(w, report.Source{Name: in.name, Notes: in.notes}, outlook)
+	}
+	if err := writeOutputs(page); err != nil {
 		return err
 	}
 

@@ -125,13 +125,16 @@ func unlessCancelled(ctx context.Context, read func() (trace.Trace, error)) (tra
 	}
 }
 
+// exampleRisk is three minutes a day. The usual budget would let every sale begin under capacity, which no shop wants.
+const exampleRisk = 0.002
+
 // loadExample uses fixed dates, so that everyone sees the same figures.
 func loadExample(context.Context) (input, error) {
 	end := time.Date(2026, time.March, 23, 0, 0, 0, 0, time.UTC)
 	return input{
 		name:    "a generated shop with a daily sale, in CPU cores (not a real workload)",
 		demand:  shop.New(end.Add(18*time.Hour)).History(end, 21*day, time.Minute),
-		options: backtest.Options{PodCapacity: shop.PodCapacity},
+		options: backtest.Options{PodCapacity: shop.PodCapacity, Risk: exampleRisk},
 		workload: backtest.Workload{
 			Ref: autoscalingv2.CrossVersionObjectReference{Name: "shop"},
 			Metric: &autoscalingv2.MetricSpec{

@@ -1,0 +1,46 @@
+// Package report draws a backtest or a forecast as one HTML page, which needs
+// no network and no script, and whose size does not grow with the history.
+//
+// Shapes are SVG that stretches to the window. Labels are HTML laid over it, so
+// that they keep their size when the window is narrow.
+package report
+
+import (
+	"embed"
+	"html/template"
+	"io"
+	"math"
+
+	"github.com/bellows-autoscaler/bellows/pkg/backtest"
+)
+
+//go:embed assets
+var assets embed.FS
+
+var templates = template.Must(template.New("").Funcs(template.FuncMap{
+	"share":    backtest.FormatShare,
+	"duration": backtest.FormatDuration,
+	"percent":  func(share float64) float64 { return math.Round(share*1e4) / 100 },
+}).ParseFS(assets, "assets/*"))
+
+// A Source says where a history comes from. Its text is shown as text, whatever it holds.
+type Source struct {
+	Name string
+	// Notes say what was done to the history on the way in.
+	Notes []string
+}
+
+// A Manifest is the YAML that a backtest ends with, and what to do with it.
+type Manifest struct {
+	YAML, Advice string
+}
+
+// Backtest writes the page for a result. It leaves out the curve of pods against risk if the result has none.
+func Backtest(w io.Writer, source Source, result *backtest.Result, manifest Manifest) error {
+	return templates.ExecuteTemplate(w, "backtest.html", newBacktestPage(source, result, manifest))
+}
+
+// Forecast writes the page for an outlook.
+func Forecast(w io.Writer, source Source, outlook *backtest.Outlook) error {
+	return templates.ExecuteTemplate(w, "forecast.html", newForecastPage(source, outlook))
+}
