@@ -49,6 +49,10 @@ verify: generate ## Fail if a committed generated file or go.mod is stale
 	@test -z "$$(git status --porcelain -- $(GENERATED))" || \
 		{ git status --short -- $(GENERATED); echo 'These are stale: run make generate and commit them.'; exit 1; }
 
+.PHONY: bench-traces
+bench-traces: ## Measure the planner and the forecaster on the *.csv traces in DIR (RISK=0.01)
+	@go run ./tools/benchtraces --dir "$$DIR" $(if $(RISK),--risk "$$RISK")
+
 .PHONY: help
 help: ## List these targets
 	@awk -F ':.*## ' '/^##@/ { print "\n" substr($$0, 5) } /^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
