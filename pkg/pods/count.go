@@ -1,4 +1,4 @@
-// Package pods turns amounts of load into whole numbers of pods.
+// Package pods counts pods: how many a load needs, and which of a workload's carry it.
 package pods
 
 import "math"

@@ -33,6 +33,7 @@ const (
 type KubeHPAPortraitAlgorithm struct {
 	// SyncPeriod is the time between two computations. Zero means the default.
 	// +kubebuilder:default="15s"
+	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 15s"
 	SyncPeriod *metav1.Duration `json:"syncPeriod,omitempty"`
@@ -41,11 +42,13 @@ type KubeHPAPortraitAlgorithm struct {
 	Tolerance string `json:"tolerance,omitempty"`
 	// CPUInitializationPeriod is how long after a pod's start its CPU samples may still show the start-up.
 	// +kubebuilder:default="5m"
+	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 5m"
 	CPUInitializationPeriod *metav1.Duration `json:"cpuInitializationPeriod,omitempty"`
 	// InitialReadinessDelay is the span after a pod's start in which a change to unready means that it never was ready.
 	// +kubebuilder:default="30s"
+	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 30s"
 	InitialReadinessDelay *metav1.Duration `json:"initialReadinessDelay,omitempty"`

@@ -1,0 +1,115 @@
+package replicas
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/bellows-autoscaler/bellows/pkg/portrait"
+)
+
+// A State says how far an offer can be trusted.
+type State int
+
+const (
+	// Known offers have a value.
+	Known State = iota
+	// Inactive offers rightly have none, as a cron rule outside its window.
+	Inactive
+	// Pending offers wait for a new portrait. That is no failure, but the count may not fall.
+	Pending
+	// Unknown offers have failed. Any value may raise the count, and the count may not fall.
+	Unknown
+)
+
+// An Offer is what one provider has to say at one time.
+type Offer struct {
+	Provider string
+	Priority int32
+	State    State
+	// HasValue tells no value from a value of zero.
+	HasValue bool
+	Replicas int32
+	// Expires is when the value ends, or zero.
+	Expires time.Time
+	// Why is the cron rule, the portrait's own words, or what went wrong.
+	Why string
+
+	flaw error
+	// changes is when the offer is next worth asking for, or zero.
+	changes time.Time
+}
+
+func (p Provider) offer(now time.Time, portraits Portraits) Offer {
+	offer := Offer{Provider: p.Name, Priority: p.Priority, State: Inactive}
+	switch {
+	case p.static != nil:
+		offer.State, offer.HasValue, offer.Replicas = Known, true, p.static.Replicas
+	case p.Portrait != nil:
+		if found, ok := portraits[p.Portrait.PortraitType]; ok {
+			offer.fromPortrait(found, now)
+		} else {
+			offer.State, offer.Why = Pending, "its portrait is being computed"
+		}
+	default:
+		offer.fromRules(p.rules, now)
+	}
+	if p.Flaw != nil {
+		offer.State, offer.Why, offer.flaw = Unknown, p.Flaw.Error(), p.Flaw
+	}
+	return offer
+}
+
+func (o *Offer) fromRules(rules []rule, now time.Time) {
+	o.Why = "no window is open"
+	for _, r := range rules {
+		open, until := r.window.At(now)
+		o.changes = earliest(o.changes, until)
+		if open && (!o.HasValue || r.replicas > o.Replicas) {
+			o.State, o.HasValue, o.Replicas, o.Expires = Known, true, r.replicas, until
+			o.Why = fmt.Sprintf("rule %q is open until %s", r.name, until.UTC().Format(time.RFC3339))
+		}
+	}
+}
+
+func (o *Offer) fromPortrait(p portrait.Portrait, now time.Time) {
+	o.Why = p.Message
+	if o.Replicas, o.changes, o.HasValue = p.At(now); o.HasValue {
+		o.Expires = o.changes
+	}
+	// A curve that has not begun, as when two clocks differ, is no sign of low demand either.
+	if o.State = Unknown; p.Known && o.HasValue {
+		o.State = Known
+	}
+}
+
+// choose returns the offer that wins, or nil. Among known offers that is the
+// highest priority, then the most replicas, then the first. An unknown offer's
+// last value takes over where it would have won and is higher.
+func choose(offers []Offer) *Offer {
+	var winner *Offer
+	for _, state := range []State{Known, Unknown} {
+		for i := range offers {
+			offer := &offers[i]
+			if offer.State == state && offer.HasValue && (winner == nil || offer.beats(winner)) {
+				winner = offer
+			}
+		}
+	}
+	return winner
+}
+
+func (o *Offer) beats(other *Offer) bool {
+	if o.State == Unknown && o.Replicas <= other.Replicas {
+		return false
+	}
+	return cmp.Or(cmp.Compare(o.Priority, other.Priority), cmp.Compare(o.Replicas, other.Replicas)) > 0
+}
+
+// earliest treats the zero time as never.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
+		return b
+	}
+	return a
+}

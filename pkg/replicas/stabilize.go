@@ -1,0 +1,59 @@
+package replicas
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+)
+
+// Memory is what a decision hands on to the next. Losing it is safe: without
+// it, the current count has to stand for a whole window.
+type Memory map[kapacity.PortraitType]proposals
+
+// proposals are those of the window that no later one has matched: oldest and highest first.
+type proposals []proposal
+
+type proposal struct {
+	replicas int32
+	// lapses is zero for the proposal that still stands.
+	lapses time.Time
+}
+
+// with returns the proposals after a new one is made.
+func (p proposals) with(replicas int32, now time.Time, window time.Duration) proposals {
+	p = slices.Clone(p)
+	if len(p) > 0 {
+		p[len(p)-1].lapses = now.Add(window)
+	}
+	p = slices.DeleteFunc(p, func(old proposal) bool { return old.replicas <= replicas || !old.lapses.After(now) })
+	return append(p, proposal{replicas: replicas})
+}
+
+// stabilize holds a Dynamic offer at the highest proposal of the window. It never raises the count.
+//
+// While a portrait is unknown, the current count stands in for it. So the first
+// readings after an outage, which are often partial, cannot lower the count alone.
+func stabilize(offer *Offer, kind kapacity.PortraitType, earlier proposals, window time.Duration, seen Observed) proposals {
+	reactive := kind == kapacity.PortraitReactive
+	if reactive && earlier == nil {
+		earlier = proposals{{replicas: seen.Current}}
+	}
+	var proposed int32 // A forecast smooths its own orders, so only its outages are remembered.
+	switch {
+	case offer.State == Unknown, reactive && offer.State == Pending:
+		proposed = seen.Current
+	case reactive:
+		proposed = offer.Replicas
+	}
+	recent := earlier.with(proposed, seen.Now, window)
+
+	if held := min(recent[0].replicas, seen.Current); offer.State == Known && held > offer.Replicas {
+		lapses := recent[0].lapses
+		offer.Why = fmt.Sprintf("%d would do, but the scale-down window holds more until %s",
+			offer.Replicas, lapses.UTC().Format(time.RFC3339))
+		offer.Replicas, offer.changes = held, earliest(offer.changes, lapses)
+	}
+	return recent
+}
