@@ -59,9 +59,9 @@ func (r *Result) Headline() string {
 	case VerdictMissedBudget:
 		return fmt.Sprintf("Bellows missed the %s risk budget on this history.", budget)
 	case VerdictNoGain:
-		return fmt.Sprintf("Bellows would not help here: the %s keeps the %s risk budget as cheaply.", r.PresentName(), budget)
+		return fmt.Sprintf("Bellows would not help here: the %s keeps the %s risk budget and is as cheap, or cheaper.", r.PresentName(), budget)
 	case VerdictTunedHPAAsGood:
-		return fmt.Sprintf("Bellows keeps the %s risk budget, but a well-tuned HPA would do so as cheaply.", budget)
+		return fmt.Sprintf("Bellows keeps the %s risk budget, but a well-tuned HPA would be as cheap, or cheaper.", budget)
 	default:
 		if r.Tuned == nil {
 			return fmt.Sprintf("Bellows keeps the %s risk budget, which no HPA setting does.", budget)

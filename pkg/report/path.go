@@ -9,8 +9,8 @@ import (
 // plotHeight is the height of every SVG's coordinates, as in the templates. A column is one unit wide.
 const plotHeight = 1000
 
-// leastMark is the height, as a share, of the mark for a column's one short step.
-const leastMark = 0.4
+// leastMark is the height, as a share, that keeps one step among thousands visible.
+const leastMark = 0.25
 
 func (s scale) y(value float64) int {
 	return int(math.Round(plotHeight * (1 - s.at(value))))
@@ -63,7 +63,7 @@ func marksPath(counts []float64, stepsPerColumn int) string {
 	var path strings.Builder
 	for x, count := range counts {
 		if count > 0 {
-			height := plotHeight * (leastMark + (1-leastMark)*count/float64(stepsPerColumn))
+			height := plotHeight * (leastMark + (1-leastMark)*math.Sqrt(count/float64(stepsPerColumn)))
 			fmt.Fprintf(&path, "M%d %dv-%.0fh1V%dz", x, plotHeight, height, plotHeight)
 		}
 	}

@@ -43,8 +43,8 @@ func benchReplicas(ctx context.Context, out io.Writer, recordings []recording, r
 		if err != nil {
 			return fmt.Errorf("backtest %s: %w", r.name, err)
 		}
-		fmt.Fprintf(out, "%-28s %6.2f%% %7.1f %7.1f %12.1f %7.1f\n",
-			r.name, 100*f.bellows.ShortShare, f.bellows.Pods, f.tuned.Pods, f.targetOnly.Pods, f.perfect.Pods)
+		fmt.Fprintf(out, "%-28s %6.2f%% %7.1f %7s %12s %7.1f\n",
+			r.name, 100*f.bellows.ShortShare, f.bellows.Pods, podsOf(f.tuned), podsOf(f.targetOnly), f.perfect.Pods)
 		kept.add(oneIf(f.kept))
 		tuned.add(f.bellows.Pods / f.tuned.Pods)
 		targetOnly.add(f.bellows.Pods / f.targetOnly.Pods)
@@ -80,6 +80,14 @@ func race(ctx context.Context, demand series.Series, risk float64) (field, error
 	}, nil
 }
 
+func podsOf(score backtest.Score) string {
+	if math.IsNaN(score.Pods) {
+		return "none"
+	}
+	return fmt.Sprintf("%.1f", score.Pods)
+}
+
+// scoreOf gives NaN where no HPA keeps the budget, which leaves the trace out of that figure.
 func scoreOf(run *backtest.HPARun) backtest.Score {
 	if run == nil {
 		return backtest.Score{Pods: math.NaN(), Unserved: math.NaN()}
