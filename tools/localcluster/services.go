@@ -1,0 +1,106 @@
+package localcluster
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
+
+	"github.com/bellows-autoscaler/bellows/tools/localcluster/process"
+)
+
+// The services of Bellows.
+const (
+	KubeSync          = "kube-sync"
+	PortraitGenerator = "portrait-generator"
+	ReplicaController = "replica-controller"
+)
+
+// Services lists them so that each comes after those that it calls.
+var Services = []string{KubeSync, PortraitGenerator, ReplicaController}
+
+// A Service is one replica of a service of Bellows.
+type Service struct {
+	*process.Process
+}
+
+// GRPCAddr returns the host:port of its API.
+func (s Service) GRPCAddr() string { return s.Addr(0) }
+
+// MetricsAddr returns the host:port of its Prometheus metrics.
+func (s Service) MetricsAddr() string { return s.Addr(1) }
+
+// Service returns the first replica of a service, which the others call. The
+// cluster must have been started with Options.Bellows.
+func (c *Cluster) Service(name string) Service { return Service{c.Process(name)} }
+
+// AddReplica starts one more replica of a service, named like kube-sync-2, and
+// waits until it is ready. Its arguments end with Options.ServiceArgs and args.
+func (c *Cluster) AddReplica(ctx context.Context, service string, args ...string) (Service, error) {
+	p, err := c.launch(ctx, process.Spec{
+		Name:  c.nextReplicaName(service),
+		Path:  c.options.Bellows,
+		Env:   append(os.Environ(), c.Env()...),
+		Ports: 2,
+		Args: func(addrs []string) []string {
+			common := []string{"serve", service, "--insecure", "--listen", addrs[0], "--metrics-listen", addrs[1], "--kubeconfig", c.Kubeconfig}
+			return slices.Concat(common, c.wiring(service), c.options.ServiceArgs[service], args)
+		},
+		Ready: func(ctx context.Context, addrs []string) error { return serving(ctx, addrs[0]) },
+	})
+	return Service{p}, err
+}
+
+func (c *Cluster) startServices(ctx context.Context) error {
+	if c.options.Bellows == "" {
+		return nil
+	}
+	for _, service := range Services {
+		if _, err := c.AddReplica(ctx, service); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) nextReplicaName(service string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.replicas[service]++
+	if n := c.replicas[service]; n > 1 {
+		return fmt.Sprintf("%s-%d", service, n)
+	}
+	return service
+}
+
+// wiring returns the flags that tell a service where its sources are.
+func (c *Cluster) wiring(service string) []string {
+	switch service {
+	case PortraitGenerator:
+		return []string{"--kube-sync", c.Service(KubeSync).GRPCAddr(), "--prometheus-url", c.Prometheus.URL}
+	case ReplicaController:
+		return []string{"--kube-sync", c.Service(KubeSync).GRPCAddr(), "--portrait-generator", c.Service(PortraitGenerator).GRPCAddr()}
+	default:
+		return nil
+	}
+}
+
+func serving(ctx context.Context, addr string) error {
+	conn, err := grpc.NewClient(addr, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy())
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	health, err := healthv1.NewHealthClient(conn).Check(ctx, &healthv1.HealthCheckRequest{})
+	if err != nil {
+		return err
+	}
+	if health.GetStatus() != healthv1.HealthCheckResponse_SERVING {
+		return fmt.Errorf("its health is %v", health.GetStatus())
+	}
+	return nil
+}
