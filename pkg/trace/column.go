@@ -12,6 +12,7 @@ import (
 type column struct {
 	index   int
 	name    string   // empty where there is no header
+	example string   // its first cell, to stand in for a missing name
 	aliases []string // a series' label values
 }
 
@@ -24,12 +25,15 @@ func (c column) label() string {
 
 type columns []column
 
+// wordBreaks lets cpu_usage find "CPU usage".
+var wordBreaks = strings.NewReplacer(" ", "", "_", "", "-", "")
+
 // find tries names before numbers, since status codes make common names.
 func (cs columns) find(choice string) (column, error) {
 	for _, matches := range []func(column) bool{
 		func(c column) bool { return c.name == choice },
-		func(c column) bool { return strings.EqualFold(c.name, choice) },
 		func(c column) bool { return strconv.Itoa(c.index+1) == choice },
+		func(c column) bool { return strings.EqualFold(wordBreaks.Replace(c.name), wordBreaks.Replace(choice)) },
 		func(c column) bool { return slices.Contains(c.aliases, choice) },
 	} {
 		switch found := cs.filter(matches); {
@@ -54,6 +58,8 @@ func (cs columns) String() string {
 		item := strconv.Itoa(c.index + 1)
 		if c.name != "" {
 			item += " " + quote(c.name)
+		} else if c.example != "" {
+			item += " (starts with " + quote(c.example) + ")"
 		}
 		items = append(items, item)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/araddon/dateparse"
@@ -39,6 +40,11 @@ func parseDates(cells []cell, n *notes) ([]time.Time, error) {
 			times[i] = t.UTC()
 			continue
 		}
+		if t, err := time.Parse(time.DateTime, c.text); err == nil {
+			times[i] = t
+			zoneless.add(&cells[i])
+			continue
+		}
 		s := splitStamp(c.text)
 		if _, seen := known[s.date]; !seen {
 			if !s.hasDate() {
@@ -52,7 +58,7 @@ func parseDates(cells []cell, n *notes) ([]time.Time, error) {
 			return nil, c.errorf("%w", err)
 		}
 		if dates[i] = s.date; !s.clock.hasZone() {
-			zoneless.add(c)
+			zoneless.add(&cells[i])
 		}
 	}
 	dayFirst, err := order.settle(n)
@@ -77,9 +83,9 @@ func parseDates(cells []cell, n *notes) ([]time.Time, error) {
 // parseDate returns the midnight in UTC of a date that has one of the shapes.
 func parseDate(date string, dayFirst bool) (time.Time, error) {
 	if m := yearFirst.FindStringSubmatch(date); m != nil {
-		date = fmt.Sprintf("%s/%s/%s", m[1], m[2], m[3])
+		date = strings.Join(m[1:], "/")
 	} else if m := yearLast.FindStringSubmatch(date); m != nil {
-		date = fmt.Sprintf("%s/%s/%s", m[1], m[2], m[3])
+		date = strings.Join(m[1:], "/")
 	} else if m := monthByName.FindStringSubmatch(date); m != nil {
 		date = fmt.Sprintf("%s %s, %s", m[2]+m[3], m[1]+m[4], m[5])
 	}

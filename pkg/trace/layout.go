@@ -17,7 +17,7 @@ const separators = ";\t|,"
 type layout struct {
 	separator rune
 	header    row // without cells if there is none
-	firstLine int // of the data
+	first     row // of the data
 	width     int // the most cells in a usual row of data
 	time      int
 	clock     int // the times of day if they are apart from the dates, else noColumn
@@ -40,14 +40,14 @@ func findLayout(text string) (layout, error) {
 		return layout{}, noTableError(text)
 	}
 	above := head[:slices.IndexFunc(head, func(r row) bool { return r.line == data[0].line })]
-	l.header, l.firstLine = findHeader(above), data[0].line
+	l.header, l.first = findHeader(above), data[0]
 	// A row that is damaged, or has no value yet, still belongs to the table.
 	for _, r := range slices.Backward(above) {
 		c := r.census()
 		if r.line <= l.header.line || c[kindDate]+c[kindNumber] == 0 || l.header.cells == nil && kindOf(r.at(0)) != kindDate {
 			break
 		}
-		l.firstLine = r.line
+		l.first = r
 	}
 	widths := make([]int, len(data))
 	for i, r := range data {
@@ -91,7 +91,7 @@ func findHeader(above []row) row {
 	for _, r := range slices.Backward(above) {
 		c := r.census()
 		switch {
-		case r.width() < 2 || c[kindDate] > 0:
+		case r.width() < 2 || c[kindDate]+c[kindClock] > 0:
 		case r.namesTime():
 			return r
 		case header.cells == nil && c[kindNumber] == 0:
@@ -106,7 +106,11 @@ func noTableError(text string) error {
 	line := 0
 	for content := range strings.Lines(text) {
 		if line++; hasDigit(content) {
-			return cell{line: line, text: strings.TrimSpace(content)}.errorf("is not a row of data: %s", want)
+			c := cell{line: line, text: strings.TrimSpace(content)}
+			if k := kindOf(c.text); k == kindDate || k == kindNumber {
+				return c.errorf("is the only cell of its row: %s", want)
+			}
+			return c.errorf("is not a row of data: %s", want)
 		}
 	}
 	return errors.New("the file has no rows of data: " + want)
@@ -117,7 +121,7 @@ func (l layout) valueColumns() columns {
 	var cs columns
 	for i := range l.width {
 		if i != l.time && i != l.clock {
-			cs = append(cs, column{index: i, name: l.header.at(i)})
+			cs = append(cs, column{index: i, name: l.header.at(i), example: l.first.at(i)})
 		}
 	}
 	return cs

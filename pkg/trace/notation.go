@@ -11,8 +11,8 @@ import (
 // A notation is a way to write numbers: 1,234.5 or 1.234,5. Both may also group
 // digits with spaces or apostrophes.
 type notation struct {
-	decimal, group string
-	grouped        *regexp.Regexp // a number whose digits are grouped
+	decimal, groupMarks string
+	grouped             *regexp.Regexp // a number whose digits are grouped
 }
 
 var (
@@ -20,10 +20,9 @@ var (
 	decimalComma = newNotation(",", ".")
 )
 
-const otherGroupMarks = "'’ \u00a0\u2009\u202f"
-
 func newNotation(decimal, group string) notation {
-	mark := "[" + group + otherGroupMarks + "]"
+	group += "'’ \u00a0\u2009\u202f"
+	mark := "[" + group + "]"
 	// Groups of two before the last are Indian usage, as in 12,34,567.
 	whole := `[1-9](\d{0,2}(` + mark + `\d{3})*|\d?(` + mark + `\d\d)+)` + mark + `\d{3}`
 	return notation{decimal, group, regexp.MustCompile(`^[-+]?` + whole + `([` + decimal + `]\d*)?$`)}
@@ -31,14 +30,18 @@ func newNotation(decimal, group string) notation {
 
 // parse reads text, and reports whether it is a number in this notation.
 func (s notation) parse(text string) (float64, bool) {
-	if marks := s.group + otherGroupMarks; strings.ContainsAny(text, marks) {
+	if strings.ContainsFunc(text, s.isGroupMark) {
 		if !s.grouped.MatchString(text) {
 			return 0, false
 		}
-		text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(marks, r) }), "")
+		text = strings.Join(strings.FieldsFunc(text, s.isGroupMark), "")
 	}
 	v, err := strconv.ParseFloat(strings.Replace(text, s.decimal, ".", 1), 64)
 	return v, err == nil || errors.Is(err, strconv.ErrRange) // Too large is infinite, and so a gap.
+}
+
+func (s notation) isGroupMark(r rune) bool {
+	return (r < '0' || r > '9') && strings.ContainsRune(s.groupMarks, r)
 }
 
 // findNotation returns the notation in which all the numbers can be read.

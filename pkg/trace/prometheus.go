@@ -25,8 +25,26 @@ type reply struct {
 }
 
 type stream struct {
-	Metric model.Metric       `json:"metric"`
-	Values []model.SamplePair `json:"values"`
+	Metric model.Metric `json:"metric"`
+	Values []pair       `json:"values"`
+}
+
+// A pair stands in for model.SamplePair, which reads a missing value as zero.
+type pair sample
+
+func (p *pair) UnmarshalJSON(data []byte) error {
+	var (
+		at    *model.Time
+		value *model.SampleValue
+	)
+	if err := json.Unmarshal(data, &[]any{&at, &value}); err != nil {
+		return err
+	}
+	if at == nil || value == nil {
+		return fmt.Errorf("%s lacks a time or a value", quote(string(data)))
+	}
+	*p = pair{time: at.Time().UTC(), value: float64(*value)}
+	return nil
 }
 
 func readPrometheus(text, choice string, n *notes) (recording, error) {
@@ -55,8 +73,8 @@ func readPrometheus(text, choice string, n *notes) (recording, error) {
 		return recording{}, fmt.Errorf("%w: more than %d samples; query a longer step or a shorter range", ErrTooLarge, MaxRows)
 	}
 	rec := recording{column: chosen.label(), samples: make([]sample, len(pairs))}
-	for i, pair := range pairs {
-		rec.samples[i] = sample{time: pair.Timestamp.Time().UTC(), value: float64(pair.Value)}
+	for i, p := range pairs {
+		rec.samples[i] = sample(p)
 	}
 	return rec, nil
 }

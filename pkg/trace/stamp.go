@@ -24,22 +24,26 @@ type clock struct {
 }
 
 var (
-	stampParts = regexp.MustCompile(`^(?:(.*?)[ t_,@:]+)??` + // date
+	stampParts = regexp.MustCompile(`^(?:(.*?)(?: at)?[ t_,@:]+)??` + // date
 		`(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?)?` + // time of day
 		` ?([a-z]{1,5})? ?(?:([-+])(\d\d?):?(\d\d)?(?: [a-z]{3,5}| ?[(\[].*)?)?` + // zone
 		`( \d{4})?$`) // the year, where date(1) puts it
-	weekday = regexp.MustCompile(`^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]? `)
+	basicISO = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)(\d\d)`)
+	weekday  = regexp.MustCompile(`^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]? `)
 )
 
 func splitStamp(text string) stamp {
 	text = strings.Join(strings.Fields(strings.ToLower(text)), " ")
 	text = text[len(weekday.FindString(text)):]
+	if basicISO.MatchString(text) {
+		text = basicISO.ReplaceAllString(text, "$1-$2-$3 $4:$5:$6")
+	}
 	m := stampParts.FindStringSubmatch(text)
 	if m == nil {
 		return stamp{date: text}
 	}
 	return stamp{
-		date: strings.TrimSuffix(m[1], " at") + m[11],
+		date: m[1] + m[11],
 		clock: &clock{
 			hour: m[2], minute: m[3], second: m[4], fraction: m[5], half: m[6],
 			zone: m[7], sign: m[8], zoneHour: m[9], zoneMinute: m[10],

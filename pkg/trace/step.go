@@ -17,28 +17,38 @@ var usualSteps = []time.Duration{
 // findGrid returns the grid that samples, in order and not all at one time,
 // were taken on. Its first step is the nearest to the first sample.
 func findGrid(samples []sample) (start time.Time, step time.Duration) {
+	intervals := sortedIntervals(samples, 0)
+	// A row only seconds after another, where most are far apart, is a retry.
+	if echo := min(intervals[(len(intervals)-1)*3/4]/10, 5*time.Second); intervals[0] <= echo {
+		intervals = sortedIntervals(samples, echo)
+	}
+	if step = intervals[0]; !isRegular(intervals) {
+		step = typicalStep(intervals)
+	}
+	first, mark := samples[0].time, findMark(samples, step)
+	// Rounding up from half a step keeps the first sample in the first step.
+	return first.Add(step/2 - phase(first.Add(step/2), mark, step)), step
+}
+
+// sortedIntervals returns the times between samples, passing over any that comes
+// within echo of the one before.
+func sortedIntervals(samples []sample, echo time.Duration) []time.Duration {
 	intervals := make([]time.Duration, 0, len(samples))
-	for i := 1; i < len(samples); i++ {
-		if d := samples[i].time.Sub(samples[i-1].time); d > 0 {
-			intervals = append(intervals, d)
+	before := samples[0].time
+	for _, s := range samples {
+		if d := s.time.Sub(before); d > echo {
+			intervals, before = append(intervals, d), s.time
 		}
 	}
 	slices.Sort(intervals)
-	first := samples[0].time
-	if isRegular(intervals) {
-		return first, intervals[0]
-	}
-	step = typicalStep(intervals)
-	mark := findMark(samples, step)
-	// Rounding up from half a step keeps the first sample in the first step.
-	return first.Add(step/2 - phase(first.Add(step/2), mark, step)), step
+	return intervals
 }
 
 // isRegular reports whether the shortest interval is the step: all others are
 // multiples of it, and it is too common to come from a stray row.
 func isRegular(sorted []time.Duration) bool {
 	shortest := sorted[0]
-	if shortest < time.Second || slices.ContainsFunc(sorted, func(d time.Duration) bool { return d%shortest != 0 }) {
+	if shortest%time.Second != 0 || slices.ContainsFunc(sorted, func(d time.Duration) bool { return d%shortest != 0 }) {
 		return false
 	}
 	count, _ := slices.BinarySearch(sorted, shortest+1)

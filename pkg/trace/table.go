@@ -25,7 +25,7 @@ func readTable(text, choice string, n *notes) (recording, error) {
 		return recording{}, err
 	}
 	t := table{layout: l, text: text}
-	value, err := t.chooseColumn(choice)
+	value, err := t.chooseColumn(choice, n)
 	if err != nil {
 		return recording{}, err
 	}
@@ -62,7 +62,7 @@ func checkLines(text string) error {
 	return nil
 }
 
-func (t table) chooseColumn(choice string) (column, error) {
+func (t table) chooseColumn(choice string, n *notes) (column, error) {
 	all := t.valueColumns()
 	switch {
 	case len(all) == 0:
@@ -76,7 +76,7 @@ func (t table) chooseColumn(choice string) (column, error) {
 	counts := make([]census, t.width)
 	for r := range rows(t.text, t.separator) {
 		for _, c := range all[:min(len(all), len(r.cells))] {
-			if r.line >= t.firstLine {
+			if r.line >= t.first.line {
 				counts[c.index][kindOf(r.at(c.index))]++
 			}
 		}
@@ -90,6 +90,7 @@ func (t table) chooseColumn(choice string) (column, error) {
 	case 0:
 		return column{}, fmt.Errorf("none of the columns holds numbers: %s", all)
 	case 1:
+		n.add("Read %s, the only column of measurements.", quote(numeric[0].label()))
 		return numeric[0], nil
 	}
 	return column{}, fmt.Errorf("the file has %d value columns; choose one by name or number with --column: %s", len(numeric), numeric)
@@ -107,7 +108,7 @@ func (t table) cells(value column, n *notes) (times, values []cell, err error) {
 		}
 		switch when := t.timeCell(r); {
 		case r.line == t.header.line:
-		case r.line < t.firstLine || t.isRemark(r):
+		case r.line < t.first.line || t.isRemark(r):
 			skipped.add(r.whole(t.separator))
 		case !hasDigit(when.text) || r.width() == 1 && kindOf(when.text) == kindText:
 			whole := r.whole(t.separator)

@@ -27,7 +27,7 @@ var numberWithUnit = regexp.MustCompile(`^([-+−]?[.,]?\d(?:[\d.,'’\p{Zs}]*\d
 
 // splitUnit separates "1,200.5 req/s" into its number and its unit.
 func splitUnit(text string) (number, unit string, ok bool) {
-	if strings.Trim(text, "0123456789.,") == "" {
+	if strings.Trim(text, "0123456789.,") == "" && !strings.HasSuffix(text, ",") {
 		return text, "", hasDigit(text)
 	}
 	m := numberWithUnit.FindStringSubmatch(text)
