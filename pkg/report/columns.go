@@ -18,7 +18,23 @@ type window struct {
 }
 
 func newWindow(grid series.Series, from, to int) window {
-	return window{grid: grid, from: from, to: to, stepsPerColumn: (to - from + maxColumns - 1) / maxColumns}
+	w := window{grid: grid, from: from, to: to, stepsPerColumn: 1}
+	if steps := to - from; steps > maxColumns {
+		span := roundColumnSpan(time.Duration(steps) * grid.Step / maxColumns)
+		w.stepsPerColumn = int((span + grid.Step - 1) / grid.Step)
+	}
+	return w
+}
+
+// roundColumnSpan returns a small part of a day, or whole days. Any other span
+// beats against the daily cycle and draws waves that are not in the data.
+func roundColumnSpan(least time.Duration) time.Duration {
+	for _, minutes := range []time.Duration{1, 2, 5, 10, 15, 30, 60, 120, 180} {
+		if span := minutes * time.Minute; span >= least {
+			return span
+		}
+	}
+	return (least + day - 1) / day * day
 }
 
 // width is in columns, and has a fraction where the last one is not full.

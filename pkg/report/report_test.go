@@ -101,3 +101,11 @@ func TestAxesUseRoundLabels(t *testing.T) {
 		t.Errorf("times (-want +got):\n%s", diff)
 	}
 }
+
+func TestColumnsKeepInStepWithTheDay(t *testing.T) {
+	for days, want := range map[int]time.Duration{1: 2 * time.Minute, 28: time.Hour, 365: day, 1000: 2 * day} {
+		if got := newWindow(series.Series{Step: time.Minute}, 0, days*24*60).columnSpan(); got != want {
+			t.Errorf("%d days: columns of %v, want %v", days, got, want)
+		}
+	}
+}
