@@ -47,7 +47,7 @@ func (c *Cluster) PlayCPU(ctx context.Context, h CPUHistory) error {
 		for t := range sampleTimes(past.Until, time.Now()) {
 			elapsed := t.Sub(past.Until)
 			// The counter runs on through a gap, as it does when scrapes fail.
-			if demand := h.Demand(t.Add(-elapsed / 2)); demand >= 0 {
+			if demand := h.Demand(t.Add(-elapsed / 2)); demand >= 0 && !math.IsInf(demand, 1) {
 				cores = demand
 				samples = append(samples, Sample{t, past.CPUSeconds + cores*elapsed.Seconds()})
 			}
