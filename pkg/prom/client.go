@@ -1,0 +1,106 @@
+// Package prom reads any server that has the Prometheus HTTP API, and writes the queries that Bellows needs.
+package prom
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/api"
+	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/config"
+	"github.com/prometheus/common/model"
+
+	"github.com/bellows-autoscaler/bellows/pkg/metric"
+	"github.com/bellows-autoscaler/bellows/pkg/series"
+)
+
+// Prometheus refuses a range query of more than 11,000 points.
+const maxPoints = 10_000
+
+// A Client is safe for concurrent use. Its errors never hold the server's address or credentials.
+type Client struct {
+	api promv1.API
+}
+
+// New returns a client of the server at address. The optional file is a
+// Prometheus http_config, which gives credentials, TLS settings and headers.
+func New(address, httpConfigFile string) (*Client, error) {
+	if u, err := url.Parse(address); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return nil, errors.New("the address of Prometheus must be a URL such as http://prometheus:9090")
+	}
+	settings := &config.DefaultHTTPClientConfig
+	if httpConfigFile != "" {
+		var err error
+		if settings, _, err = config.LoadHTTPConfigFile(httpConfigFile); err != nil {
+			return nil, fmt.Errorf("read %s: %w", httpConfigFile, err)
+		}
+	}
+	httpClient, err := config.NewClientFromConfig(*settings, "bellows")
+	if err != nil {
+		return nil, fmt.Errorf("use %s: %w", httpConfigFile, err)
+	}
+	httpClient.Transport = statusChecker{httpClient.Transport}
+	client, err := api.NewClient(api.Config{Address: address, Client: httpClient})
+	if err != nil {
+		return nil, err
+	}
+	return &Client{api: promv1.NewAPI(client)}, nil
+}
+
+// Instant evaluates a query at one time.
+func (c *Client) Instant(ctx context.Context, query string, at time.Time) (model.Vector, error) {
+	return result[model.Vector](c.api.Query(ctx, query, at))
+}
+
+// History returns the steps from start until end of a query that gives one
+// series. A step's value is the query's at the step's end, so that a rate
+// describes that step. Steps without a usable value are gaps. If any part of
+// the range cannot be read, none of it is returned.
+func (c *Client) History(ctx context.Context, query string, start, end time.Time, step time.Duration) (series.Series, error) {
+	history := series.Gaps(start, step, max(0, int(end.Sub(start)/step)))
+	for from := 0; from < len(history.Values); from += maxPoints {
+		if err := c.fill(ctx, query, history.Slice(from, min(from+maxPoints, len(history.Values)))); err != nil {
+			return series.Series{}, err
+		}
+	}
+	return history, nil
+}
+
+func (c *Client) fill(ctx context.Context, query string, part series.Series) error {
+	matrix, err := result[model.Matrix](c.api.QueryRange(ctx, query, promv1.Range{Start: part.Time(1), End: part.End(), Step: part.Step}))
+	if err != nil || len(matrix) == 0 {
+		return err
+	}
+	if len(matrix) > 1 {
+		return fmt.Errorf("the query gives %d series, such as %s and %s: wrap it in sum(), or select one", len(matrix), matrix[0].Metric, matrix[1].Metric)
+	}
+	for _, sample := range matrix[0].Values {
+		// Rounded, because caching front ends move the times to their own grid.
+		i := int(sample.Timestamp.Time().Sub(part.Start).Round(part.Step)/part.Step) - 1
+		if value := float64(sample.Value); i >= 0 && i < len(part.Values) && metric.Measured(value) {
+			part.Values[i] = value
+		}
+	}
+	return nil
+}
+
+func result[T model.Value](value model.Value, warnings promv1.Warnings, _ promv1.Infos, err error) (typed T, _ error) {
+	if err != nil {
+		return typed, explain(err)
+	}
+	for _, warning := range warnings {
+		// Thanos and remote reads report a store that is down as a warning beside a smaller sum.
+		if !strings.HasPrefix(warning, "PromQL ") {
+			return typed, &Error{"gave only a part of the answer: " + warning}
+		}
+	}
+	typed, ok := value.(T)
+	if !ok {
+		return typed, &Error{fmt.Sprintf("answered with something other than a %s", typed.Type())}
+	}
+	return typed, nil
+}

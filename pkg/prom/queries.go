@@ -1,0 +1,100 @@
+package prom
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
+	"github.com/bellows-autoscaler/bellows/pkg/metric"
+	"github.com/bellows-autoscaler/bellows/pkg/workload"
+)
+
+const (
+	cpuSeries    = "container_cpu_usage_seconds_total"
+	memorySeries = "container_memory_working_set_bytes"
+
+	// Labels that tell copies of one series apart: a second scrape job, or the other half of an HA pair.
+	copyLabels = "job, prometheus, prometheus_replica"
+)
+
+// Queries writes PromQL that reaches only one namespace's series, and the shared ones.
+type Queries struct {
+	// Shared are the External metrics that the administrator lets every namespace read.
+	Shared []string
+}
+
+// ContainerUse gives the latest use of a resource by each container of a namespace, by pod and container.
+func (Queries) ContainerUse(m metric.Metric, namespace string) string {
+	if m.IsCPU() {
+		return perContainer("irate(%s[3m])", cpuSeries, match("namespace", "=", namespace))
+	}
+	return perContainer("last_over_time(%s[2m])", memorySeries, match("namespace", "=", namespace))
+}
+
+// PodValues gives a Pods metric for each pod of a namespace, by pod.
+func (Queries) PodValues(m metric.Metric, namespace string) string {
+	return perPod(m, match("namespace", "=", namespace))
+}
+
+// Total gives a workload's whole demand as one series: the sum over its pods,
+// which scaling does not change, or the value of an Object or External metric.
+func (q Queries) Total(m metric.Metric, ref workload.Ref) string {
+	namespace := match("namespace", "=", ref.Namespace)
+	switch {
+	case m.IsCPU():
+		return sum(perContainer("rate(%s[2m])", cpuSeries, containersOf(m, ref)...))
+	case m.IsResource():
+		return sum(perContainer("max_over_time(%s[2m])", memorySeries, containersOf(m, ref)...))
+	case m.IsPerPod():
+		return sum(perPod(m, namespace, match("pod", "=~", PodPattern(ref))))
+	case m.Source == autoscalingv2.ObjectMetricSourceType:
+		return sum(once(m, copyLabels, namespace, match(strings.ToLower(m.Object.Kind), "=", m.Object.Name)))
+	case slices.Contains(q.Shared, m.Name):
+		return sum(once(m, copyLabels))
+	default:
+		return sum(once(m, copyLabels, namespace))
+	}
+}
+
+// Throttling gives the share of scheduling periods in which a workload's containers ran into their CPU limits.
+func (Queries) Throttling(m metric.Metric, ref workload.Ref) string {
+	periods := func(name string) string { return sum(perContainer("rate(%s[2m])", name, containersOf(m, ref)...)) }
+	return periods("container_cpu_cfs_throttled_periods_total") + " / " + periods("container_cpu_cfs_periods_total")
+}
+
+func containersOf(m metric.Metric, ref workload.Ref) []matcher {
+	matchers := []matcher{match("namespace", "=", ref.Namespace), match("pod", "=~", PodPattern(ref))}
+	if m.Container != "" {
+		matchers = append(matchers, match("container", "=", m.Container))
+	}
+	return matchers
+}
+
+// perContainer counts each container once, however it is scraped. It leaves
+// out the series of the whole pod and of its pause container.
+func perContainer(function, name string, matchers ...matcher) string {
+	matchers = append(matchers, match("container", "!=", ""), match("container", "!=", "POD"))
+	return "max by (pod, container) (" + fmt.Sprintf(function, selectSeries(name, matchers...)) + ")"
+}
+
+// perPod adds up a pod's series. One pod at two addresses is still one pod.
+func perPod(m metric.Metric, matchers ...matcher) string {
+	return "sum by (pod) (" + once(m, copyLabels+", instance", matchers...) + ")"
+}
+
+// once reads a custom metric without its copies, and a counter as a rate a
+// second. Copies may also differ in service and endpoint, but within one job
+// those are as likely to be the application's own labels, and so are added up.
+func once(m metric.Metric, copies string, matchers ...matcher) string {
+	values := selectSeries(m.Name, append(matchers, fromSelector(m.Selector)...)...)
+	if strings.HasSuffix(m.Name, "_total") {
+		values = "rate(" + values + "[2m])"
+	}
+	return "max without (" + copies + ") (sum without (service, endpoint) (" + values + "))"
+}
+
+func sum(query string) string {
+	return "sum(" + query + ")"
+}

@@ -1,0 +1,128 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/utils/clock"
+
+	syncv1 "github.com/bellows-autoscaler/bellows/gen/bellows/sync/v1"
+	"github.com/bellows-autoscaler/bellows/pkg/leader"
+	"github.com/bellows-autoscaler/bellows/pkg/rpc"
+)
+
+// A member is one service of a process.
+type member struct {
+	name    string
+	log     *zap.Logger
+	service Service
+	// election is nil for a service that every process runs.
+	election *leader.Election
+}
+
+func (p *process) add(definition Definition) error {
+	env, err := p.env(definition.Name)
+	if err != nil {
+		return err
+	}
+	m := &member{name: definition.Name, log: env.Log}
+	if m.service, err = definition.New(env); err != nil {
+		return err
+	}
+	var registrar grpc.ServiceRegistrar = p.server
+	if definition.Elected {
+		m.election = leader.NewElection(env.Leases, m.name, p.address)
+		registrar = p.forwarder.Registrar(p.server, m.election)
+		p.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "bellows_leader", Help: "1 while this process leads the service.", ConstLabels: prometheus.Labels{"component": m.name},
+		}, m.leading))
+	}
+	m.service.Register(registrar)
+	p.members = append(p.members, m)
+	return nil
+}
+
+func (p *process) env(name string) (Env, error) {
+	config := rest.CopyConfig(p.rest)
+	config.UserAgent = "bellows-" + name
+	kube, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return Env{}, err
+	}
+	// Leases have a client of their own, so that a busy leader is never too throttled to renew.
+	unthrottled := rest.CopyConfig(config)
+	unthrottled.QPS = -1
+	leases, err := coordinationclient.NewForConfig(unthrottled)
+	if err != nil {
+		return Env{}, err
+	}
+	// By default an object's events share one allowance, which frequent scaling would leave no warning any of.
+	events := record.NewBroadcaster(record.WithCorrelatorOptions(record.CorrelatorOptions{
+		SpamKeyFunc: func(e *corev1.Event) string { return string(e.InvolvedObject.UID) + e.Reason },
+	}))
+	events.StartRecordingToSink(&coreclient.EventSinkImpl{Interface: kube.CoreV1().Events("")})
+	p.cleanups = append(p.cleanups, events.Shutdown)
+
+	return Env{
+		Log:     p.log.Named(name),
+		Clock:   clock.RealClock{},
+		Metrics: p.registry,
+		REST:    config,
+		Kube:    kube,
+		Leases:  leader.Leases{Client: leases, Namespace: p.options.Namespace},
+		Events:  events.NewRecorder(runtime.NewScheme(), corev1.EventSource{Component: config.UserAgent}),
+		Dial:    p.dial,
+	}, nil
+}
+
+func (p *process) dial(address string) (grpc.ClientConnInterface, error) {
+	conn, err := rpc.Dial(cmp.Or(address, p.address))
+	if err != nil {
+		return nil, err
+	}
+	p.cleanups = append(p.cleanups, func() { _ = conn.Close() })
+	return conn, nil
+}
+
+func (m *member) run(ctx context.Context) (err error) {
+	if m.election == nil {
+		err = m.service.Run(ctx, nil)
+	} else {
+		err = m.election.Run(ctx, func(ctx context.Context, term *syncv1.Term) error {
+			m.log.Info("Leading", zap.Int32("term", term.GetNumber()))
+			return m.service.Run(ctx, term)
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", m.name, err)
+	}
+	return nil
+}
+
+// ready is true of a standby as soon as it has a leader to forward to.
+func (m *member) ready() bool {
+	if m.election != nil {
+		if address, self := m.election.Leader(); !self {
+			return address != ""
+		}
+	}
+	return m.service.Ready()
+}
+
+func (m *member) leading() float64 {
+	if _, self := m.election.Leader(); self {
+		return 1
+	}
+	return 0
+}

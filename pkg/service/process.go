@@ -1,0 +1,131 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+
+	"github.com/bellows-autoscaler/bellows/pkg/rpc"
+)
+
+const (
+	readinessPoll = 100 * time.Millisecond
+	// Watches never end by themselves, so a stop waits only this long for calls in flight.
+	stopGrace = time.Second
+)
+
+type process struct {
+	options   Options
+	log       *zap.Logger
+	rest      *rest.Config
+	registry  *prometheus.Registry
+	forwarder rpc.Forwarder
+	server    *grpc.Server
+	address   string
+	members   []*member
+	cleanups  []func()
+}
+
+// Run serves the services until ctx ends, which is no error, or until one of them fails.
+func Run(ctx context.Context, options Options, definitions ...Definition) (err error) {
+	if err := options.validate(); err != nil {
+		return err
+	}
+	p := &process{options: options, registry: prometheus.NewRegistry()}
+	defer p.cleanUp()
+	if p.log, err = options.logger(); err != nil {
+		return err
+	}
+	if p.rest, err = options.restConfig(); err != nil {
+		return err
+	}
+	api, err := p.listen(ctx, options.Listen)
+	if err != nil {
+		return err
+	}
+	metrics, err := p.listen(ctx, options.MetricsListen)
+	if err != nil {
+		return err
+	}
+	p.address = api.Addr().String()
+	p.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	p.server = rpc.NewServer(p.log, p.registry, &p.forwarder)
+	for _, definition := range definitions {
+		if err := p.add(definition); err != nil {
+			return fmt.Errorf("%s: %w", definition.Name, err)
+		}
+	}
+	return p.serve(ctx, api, metrics)
+}
+
+func (p *process) listen(ctx context.Context, address string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err == nil {
+		p.cleanups = append(p.cleanups, func() { _ = listener.Close() })
+	}
+	return listener, err
+}
+
+func (p *process) cleanUp() {
+	for _, cleanup := range p.cleanups {
+		cleanup()
+	}
+}
+
+func (p *process) serve(ctx context.Context, api, metrics net.Listener) error {
+	checks := health.NewServer()
+	checks.SetServingStatus("", healthv1.HealthCheckResponse_NOT_SERVING)
+	healthv1.RegisterHealthServer(p.server, checks)
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(p.registry, promhttp.HandlerOpts{}))
+	web := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+
+	p.log.Info("Listening", zap.String("grpc", p.address), zap.Stringer("metrics", metrics.Addr()))
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return ignore(p.server.Serve(api), grpc.ErrServerStopped) })
+	group.Go(func() error { return ignore(web.Serve(metrics), http.ErrServerClosed) })
+	for _, m := range p.members {
+		group.Go(func() error { return m.run(ctx) })
+	}
+	if wait.PollUntilContextCancel(ctx, readinessPoll, true, p.ready) == nil {
+		p.log.Info("Ready")
+		checks.SetServingStatus("", healthv1.HealthCheckResponse_SERVING)
+	}
+
+	<-ctx.Done()
+	p.log.Info("Stopping")
+	checks.Shutdown()
+	defer time.AfterFunc(stopGrace, p.server.Stop).Stop()
+	p.server.GracefulStop()
+	return errors.Join(web.Close(), group.Wait())
+}
+
+func (p *process) ready(context.Context) (bool, error) {
+	for _, m := range p.members {
+		if !m.ready() {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+func ignore(err, expected error) error {
+	if errors.Is(err, expected) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,57 @@
+// Package service runs one or more of Bellows's services as a process: its
+// listeners, logs, metrics, health, leader election and orderly stop.
+package service
+
+import (
+	"context"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/utils/clock"
+
+	syncv1 "github.com/bellows-autoscaler/bellows/gen/bellows/sync/v1"
+	"github.com/bellows-autoscaler/bellows/pkg/leader"
+)
+
+// The services, by the names of their commands and Leases.
+const (
+	KubeSync          = "kube-sync"
+	PortraitGenerator = "portrait-generator"
+	ReplicaController = "replica-controller"
+)
+
+// A Definition says how to make a service.
+type Definition struct {
+	Name string
+	// Elected services run in one process at a time. The others forward their calls to it.
+	Elected bool
+	New     func(Env) (Service, error)
+}
+
+// A Service is one of Bellows's services.
+type Service interface {
+	// Register adds its gRPC handlers, which may be called before Run.
+	Register(grpc.ServiceRegistrar)
+	// Run does its work until ctx ends. The term is nil for a service that is not elected.
+	Run(ctx context.Context, term *syncv1.Term) error
+	// Ready reports whether Run has loaded what it needs.
+	Ready() bool
+}
+
+// Env is what a process gives each of its services.
+type Env struct {
+	Log     *zap.Logger
+	Clock   clock.WithTickerAndDelayedExecution
+	Metrics prometheus.Registerer
+	// REST makes clients that each have a rate limit of their own.
+	REST   *rest.Config
+	Kube   kubernetes.Interface
+	Leases leader.Leases
+	Events record.EventRecorder
+	// Dial connects to another service, for the life of the process. The empty address is this process.
+	Dial func(address string) (grpc.ClientConnInterface, error)
+}

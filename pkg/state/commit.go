@@ -1,0 +1,106 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	syncv1 "github.com/bellows-autoscaler/bellows/gen/bellows/sync/v1"
+	"github.com/bellows-autoscaler/bellows/pkg/stream"
+)
+
+const writeTimeout = 5 * time.Second
+
+var (
+	// ErrBehind means that a write was decided from an outdated object. The stream is about to bring the newer one.
+	ErrBehind = errors.New("the object has changed meanwhile")
+	// ErrOffline means that nothing was sent, because the store is not live.
+	ErrOffline = errors.New("kube-sync cannot be reached")
+)
+
+// Passing reports whether err only calls for another try, and is nothing to tell a user about.
+func Passing(err error) bool {
+	return errors.Is(err, ErrBehind) || errors.Is(err, ErrOffline)
+}
+
+// Create commits a new object.
+func (s *Store[T]) Create(ctx context.Context, object T) error {
+	fields, err := encode(object)
+	if err != nil {
+		return err
+	}
+	return s.commit(ctx, "create", object, &syncv1.CommitRequest{Write: &syncv1.CommitRequest_Create{Create: fields}})
+}
+
+// Change commits an edit of an object's metadata or spec. Even an edit that
+// changes nothing proves that the object is current and that this process still leads.
+func (s *Store[T]) Change(ctx context.Context, object T, edit func(T)) error {
+	c, err := change(object, edit)
+	if err != nil {
+		return err
+	}
+	return s.commit(ctx, "change", object, &syncv1.CommitRequest{Write: &syncv1.CommitRequest_Change{Change: c}})
+}
+
+// Delete commits the deletion of an object, unless it has changed.
+func (s *Store[T]) Delete(ctx context.Context, object T) error {
+	deletion := &syncv1.Deletion{Key: stream.ObjectKey(KeyOf(object)), ResourceVersion: object.GetResourceVersion()}
+	return s.commit(ctx, "delete", object, &syncv1.CommitRequest{Write: &syncv1.CommitRequest_Delete{Delete: deletion}})
+}
+
+// RemoveFinalizer commits the removal of a finalizer, if the object has it.
+func (s *Store[T]) RemoveFinalizer(ctx context.Context, object T, finalizer string) error {
+	at := slices.Index(object.GetFinalizers(), finalizer)
+	if at < 0 {
+		return nil
+	}
+	return s.Change(ctx, object, func(o T) { o.SetFinalizers(slices.Delete(o.GetFinalizers(), at, at+1)) })
+}
+
+func (s *Store[T]) commit(ctx context.Context, verb string, object T, request *syncv1.CommitRequest) error {
+	request.Term, request.Kind = s.client.Term, s.kind
+	err := s.write(ctx, object, func(ctx context.Context) (*syncv1.Manifest, error) {
+		response, err := s.writer.Commit(ctx, request)
+		return response.GetManifest(), err
+	})
+	if err != nil {
+		return fmt.Errorf("%s %s %s: %w", verb, s.kind, object.GetName(), err)
+	}
+	return nil
+}
+
+// write makes one call, and keeps its result so that the next write need not wait for the stream.
+func (s *Store[T]) write(ctx context.Context, base T, call func(context.Context) (*syncv1.Manifest, error)) error {
+	if !s.Live() {
+		return ErrOffline
+	}
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	manifest, err := call(ctx)
+	switch reply := status.Convert(err); reply.Code() {
+	case codes.OK:
+	case codes.Aborted, codes.AlreadyExists, codes.NotFound:
+		return ErrBehind
+	default:
+		return errors.New(reply.Message())
+	}
+	if manifest == nil {
+		return nil
+	}
+	written, err := decode[T](manifest)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// If the stream has moved on from the base, it knows best.
+	if held, ok := s.Get(KeyOf(base)); ok && held.Object.GetResourceVersion() == base.GetResourceVersion() {
+		s.entries.Update(KeyOf(base).String(), written)
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package portraitgenerator
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"github.com/bellows-autoscaler/bellows/pkg/metric"
+	"github.com/bellows-autoscaler/bellows/pkg/prom"
+	"github.com/bellows-autoscaler/bellows/pkg/service"
+	"github.com/bellows-autoscaler/bellows/services/portrait-generator/source"
+)
+
+const (
+	fromAPI        = "api"
+	fromPrometheus = "prometheus"
+)
+
+// Options are the service's own settings.
+type Options struct {
+	// KubeSync is empty when kube-sync is in the same process.
+	KubeSync                        string
+	PrometheusURL, PrometheusConfig string
+	ResourceMetrics, CustomMetrics  string
+	SharedMetrics                   []string
+}
+
+// AddFlags adds the options that say where metrics come from.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.PrometheusURL, "prometheus-url", "", "`URL` of a server with the Prometheus HTTP API; forecasts need one")
+	flags.StringVar(&o.PrometheusConfig, "prometheus-config", "", "`file` with its credentials, TLS settings and headers, as a Prometheus http_config")
+	flags.StringVar(&o.ResourceMetrics, "resource-metrics", fromAPI, "`source` of current CPU and memory: api or prometheus")
+	flags.StringVar(&o.CustomMetrics, "custom-metrics", "",
+		"`source` of Pods, Object and External metrics: api or prometheus (default: prometheus if it has a URL)")
+	flags.StringSliceVar(&o.SharedMetrics, "shared-metrics", nil, "`names` of the External metrics in Prometheus that every namespace may read whole")
+}
+
+// sources are where metrics come from.
+type sources struct {
+	api              *source.API
+	resource, custom source.Source
+	// prometheus and history are nil when there is no Prometheus.
+	prometheus *source.Prometheus
+	history    *prom.Client
+	queries    prom.Queries
+}
+
+func (o Options) sources(env service.Env) (s sources, err error) {
+	s.queries = prom.Queries{Shared: o.SharedMetrics}
+	if s.api, err = source.NewAPI(env.REST, env.Clock); err != nil {
+		return s, err
+	}
+	customDefault := fromAPI
+	if o.PrometheusURL != "" {
+		if s.history, err = prom.New(o.PrometheusURL, o.PrometheusConfig); err != nil {
+			return s, err
+		}
+		s.prometheus, customDefault = source.NewPrometheus(s.history, s.queries, env.Clock), fromPrometheus
+	}
+	if s.resource, err = s.named("--resource-metrics", o.ResourceMetrics); err != nil {
+		return s, err
+	}
+	s.custom, err = s.named("--custom-metrics", cmp.Or(o.CustomMetrics, customDefault))
+	return s, err
+}
+
+func (s sources) named(flag, name string) (source.Source, error) {
+	switch {
+	case name == fromAPI:
+		return s.api, nil
+	case name != fromPrometheus:
+		return nil, fmt.Errorf("%s is %q: it must be %s or %s", flag, name, fromAPI, fromPrometheus)
+	case s.prometheus == nil:
+		return nil, fmt.Errorf("%s=%s needs --prometheus-url", flag, name)
+	default:
+		return s.prometheus, nil
+	}
+}
+
+func (s sources) of(m metric.Metric) source.Source {
+	if m.IsResource() {
+		return s.resource
+	}
+	return s.custom
+}

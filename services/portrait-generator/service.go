@@ -1,0 +1,124 @@
+// Package portraitgenerator is the service that says how many replicas each
+// workload's load needs, now and later. It changes nothing in the cluster.
+//
+// Each HorizontalPortrait has a goroutine of its own, a painter, so that a
+// slow metric delays no other portrait.
+package portraitgenerator
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
+	"google.golang.org/grpc"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+
+	portraitv1 "github.com/bellows-autoscaler/bellows/gen/bellows/portrait/v1"
+	syncv1 "github.com/bellows-autoscaler/bellows/gen/bellows/sync/v1"
+	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+	"github.com/bellows-autoscaler/bellows/pkg/service"
+	"github.com/bellows-autoscaler/bellows/pkg/state"
+	"github.com/bellows-autoscaler/bellows/pkg/stream"
+	"github.com/bellows-autoscaler/bellows/pkg/workload"
+)
+
+// historyLoads bounds the reads of whole histories, which all fall due at once when a leader starts.
+const historyLoads = 4
+
+// Definition returns the service, for service.Run.
+func Definition(options Options) service.Definition {
+	return service.Definition{Name: service.PortraitGenerator, Elected: true, New: options.newGenerator}
+}
+
+type generator struct {
+	service.Env
+	kubeSync  grpc.ClientConnInterface
+	sources   sources
+	loads     *semaphore.Weighted
+	workloads *workload.Cache
+	hub       *stream.Hub[*portraitv1.Portrait]
+	ready     atomic.Bool
+
+	// Set by Run.
+	specs    *state.Store[*kapacity.HorizontalPortrait]
+	painters map[stream.Key]*painter
+}
+
+func (o Options) newGenerator(env service.Env) (_ service.Service, err error) {
+	g := &generator{
+		Env: env, loads: semaphore.NewWeighted(historyLoads),
+		hub: stream.NewHub[*portraitv1.Portrait](env.Clock), painters: map[stream.Key]*painter{},
+	}
+	if g.kubeSync, err = env.Dial(o.KubeSync); err != nil {
+		return nil, err
+	}
+	if g.sources, err = o.sources(env); err != nil {
+		return nil, err
+	}
+	// Painters look at their workloads on their own schedule.
+	if g.workloads, err = workload.NewCache(env.REST, env.Clock, func(workload.Ref) {}); err != nil {
+		return nil, err
+	}
+	return g, env.Metrics.Register(collector{g.hub})
+}
+
+func (g *generator) Register(server grpc.ServiceRegistrar) {
+	portraitv1.RegisterPortraitServiceServer(server, &portraitServer{hub: g.hub})
+}
+
+func (g *generator) Ready() bool { return g.ready.Load() }
+
+func (g *generator) Run(ctx context.Context, term *syncv1.Term) error {
+	queue := workqueue.NewTypedRateLimitingQueue(service.Retries[stream.Key]())
+	context.AfterFunc(ctx, queue.ShutDown)
+	g.specs = state.NewStore(state.Client{Conn: g.kubeSync, Term: term, Clock: g.Clock, Log: g.Log}, kapacity.KindHorizontalPortrait,
+		state.Hooks[*kapacity.HorizontalPortrait]{Changed: func(hp *kapacity.HorizontalPortrait) { queue.Add(state.KeyOf(hp)) }})
+
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(func() { g.specs.Run(ctx) })
+	background.Go(func() { g.workloads.Run(ctx) })
+	background.Go(func() { g.sources.api.Run(ctx) })
+	if !cache.WaitForCacheSync(ctx.Done(), g.specs.Loaded, g.workloads.Loaded) {
+		return nil
+	}
+	g.hub.MarkSynced()
+	g.ready.Store(true)
+
+	service.Work(queue, func(key stream.Key) error {
+		err := g.assign(ctx, key, &background)
+		if err != nil && ctx.Err() == nil {
+			g.Log.Warn("Cannot release a portrait; retrying", zap.Stringer("portrait", key), zap.Error(err))
+		}
+		return err
+	})
+	return nil
+}
+
+// assign gives each generation of a HorizontalPortrait its own painter.
+func (g *generator) assign(ctx context.Context, key stream.Key, background *sync.WaitGroup) error {
+	entry, exists := g.specs.Get(key)
+	hp := entry.Object
+	wanted := exists && hp.DeletionTimestamp == nil && hp.Spec.ExternalGeneratorName == ""
+	if p, ok := g.painters[key]; ok {
+		if wanted && p.hp.UID == hp.UID && p.hp.Generation == hp.Generation {
+			return nil
+		}
+		p.stop()
+		delete(g.painters, key)
+	}
+	if wanted {
+		p := g.newPainter(entry)
+		g.painters[key] = p
+		background.Go(p.start(ctx))
+		return nil
+	}
+	g.hub.Delete(key)
+	if exists && hp.DeletionTimestamp != nil {
+		return g.specs.RemoveFinalizer(ctx, hp, kapacity.Finalizer)
+	}
+	return nil
+}

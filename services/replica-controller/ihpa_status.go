@@ -1,0 +1,68 @@
+package replicacontroller
+
+import (
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+	"github.com/bellows-autoscaler/bellows/pkg/conditions"
+	"github.com/bellows-autoscaler/bellows/pkg/replicas"
+)
+
+// report tells the turn's outcome in the IHPA's status, its events and the gRPC API.
+func (t *ihpaTurn) report() {
+	active, decision := t.active(), t.decision
+	report := conditions.NewReport(t.ihpa, t.now)
+	switch active.Reason {
+	case kapacity.ReasonSucceededAutoscaling, kapacity.ReasonScalingPaused, kapacity.ReasonNoValidPortraitValue:
+		conditions.Set(report, kapacity.ScalingActive, active.True, active.Reason, active.Message)
+	default:
+		conditions.Warn(report, kapacity.ScalingActive, active.True, active.Reason, active.Message)
+	}
+	if decision == nil {
+		conditions.Remove(report, kapacity.ScalingLimited)
+	} else {
+		conditions.Set(report, kapacity.ScalingLimited, decision.Limited.True, decision.Limited.Reason, decision.Limited.Message)
+	}
+	if len(t.policy.Warnings) == 0 {
+		conditions.Remove(report, kapacity.SpecWarning)
+	} else {
+		conditions.Warn(report, kapacity.SpecWarning, true, kapacity.ReasonInvalidSpec, strings.Join(t.policy.Warnings, "; "))
+	}
+
+	report.Announce(t.Events, t.ihpa.Status.Conditions)
+	t.ihpas.Mirror(t.ihpa, func(ihpa *IHPA) {
+		report.ApplyTo(&ihpa.Status.Conditions)
+		if decision != nil {
+			setWinner(&ihpa.Status, decision.Winner)
+		}
+	})
+	t.decisions.Set(t.toProto(active))
+}
+
+func (t *ihpaTurn) active() replicas.Verdict {
+	switch {
+	case t.failure != nil:
+		return *t.failure
+	case t.decision != nil:
+		return t.decision.Active
+	default:
+		return replicas.Verdict{Reason: kapacity.ReasonScalingPaused, Message: "spec.paused is set, so nothing is scaled."}
+	}
+}
+
+func setWinner(status *kapacity.IntelligentHorizontalPodAutoscalerStatus, winner *replicas.Offer) {
+	var value *kapacity.HorizontalPortraitValue
+	if winner != nil {
+		value = &kapacity.HorizontalPortraitValue{Provider: winner.Provider, Replicas: winner.Replicas}
+		if !winner.Expires.IsZero() {
+			value.ExpireTime = &metav1.Time{Time: winner.Expires.Truncate(time.Second)}
+		}
+	}
+	if old := status.CurrentPortraitValue; old != nil && (value == nil || value.Provider != old.Provider || value.Replicas != old.Replicas) {
+		status.PreviousPortraitValue = old
+	}
+	status.CurrentPortraitValue = value
+}
