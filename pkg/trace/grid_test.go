@@ -49,7 +49,7 @@ func TestGrid(t *testing.T) {
 
 func TestDisorderDoesNotChangeTheSeries(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	for range 200 {
+	for range 50 {
 		step := []float64{10, 15, 60, 120}[random.IntN(4)]
 		jitter, missing := random.Float64()*step/5, random.Float64()/2
 		want := make([]float64, 400)

@@ -74,11 +74,14 @@ const (
 // A census counts cells by kind.
 type census [kindClock + 1]int
 
+// longestStamp spares the patterns from prose, and from rows split at the wrong separator.
+const longestStamp = 80
+
 func kindOf(text string) kind {
 	if isGap(text) {
 		return kindGap
 	}
-	if !hasDigit(text) {
+	if len(text) > longestStamp || !hasDigit(text) {
 		return kindText
 	}
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
