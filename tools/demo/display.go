@@ -22,7 +22,7 @@ type display struct {
 }
 
 func newDisplay(out io.Writer, rise time.Time) *display {
-	fmt.Fprintf(out, "Both have settled. The rise begins at 0:00, and the play ends at %s.\n\n", clock(afterRise))
+	fmt.Fprintf(out, "The rise begins at 0:00, and the play ends at %s.\n\n", clock(afterRise))
 	fmt.Fprintf(out, rowFormat+"\n", "time", "demand", "ready pods: Bellows", "ready pods: HPA")
 	return &display{out: out, rise: rise}
 }
@@ -35,6 +35,10 @@ func (d *display) show(m moment) {
 	}
 	d.last = m
 	fmt.Fprintf(d.out, rowFormat+"\n", clock(m.at.Sub(d.rise)), fmt.Sprintf("%.1f cores", m.demand), bellows, twin)
+}
+
+func (d *display) note(text string) {
+	fmt.Fprintf(d.out, "%8s  %s\n", clock(time.Since(d.rise)), text)
 }
 
 func (f fleet) String() string { return fmt.Sprintf("%d of %d", f.ready, f.ordered) }

@@ -29,8 +29,22 @@ func play(ctx context.Context, cluster *localcluster.Cluster, s scenario, out io
 		return result{}, err
 	}
 
-	r := result{rise: rise}
 	display := newDisplay(out, rise)
+	// The first decisions are shown but not scored: they answer the count that we chose.
+	err := await(ctx, rise, func(ctx context.Context) error {
+		m, err := c.observe(ctx)
+		if err != nil {
+			return err
+		}
+		display.show(m)
+		return c.settled(ctx)
+	})
+	if err != nil {
+		return result{}, err
+	}
+	display.note("Both have settled. The score counts from here.")
+
+	r := result{rise: rise}
 	for end := rise.Add(afterRise); ; {
 		m, err := c.observe(ctx)
 		if err != nil {
@@ -60,10 +74,7 @@ func setUp(ctx context.Context, c contenders, s scenario, rise time.Time, out io
 		return err
 	}
 	fmt.Fprintf(out, "Handing one to Bellows, with a risk of %v%%, and its twin to the stock HPA, with a target of %d%%.\n", 100*risk, hpaTargetPercent)
-	if err := c.createAutoscalers(ctx); err != nil {
-		return err
-	}
-	return await(ctx, rise, c.settled)
+	return c.createAutoscalers(ctx)
 }
 
 // await polls until check returns nil, which is of no use once the rise has begun.
