@@ -42,6 +42,6 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(serveCommand(), analyze.BacktestCommand(), analyze.ForecastCommand())
+	root.AddCommand(serveCommand(), analyze.BacktestCommand(), analyze.ForecastCommand(), analyze.PreviewCommand())
 	return root
 }

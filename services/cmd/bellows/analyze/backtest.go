@@ -1,4 +1,4 @@
-// Package analyze holds the commands that study a workload's history and change nothing: backtest and forecast.
+// Package analyze holds the commands that work something out and change nothing: backtest, forecast and preview.
 package analyze
 
 import (

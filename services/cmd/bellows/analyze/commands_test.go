@@ -46,7 +46,7 @@ func bellows(t *testing.T, line string) (stdout, stderr string, err error) {
 	t.Helper()
 	var out, errOut strings.Builder
 	root := &cobra.Command{Use: "bellows", SilenceErrors: true, SilenceUsage: true}
-	root.AddCommand(BacktestCommand(), ForecastCommand())
+	root.AddCommand(BacktestCommand(), ForecastCommand(), PreviewCommand())
 	root.SetArgs(strings.Fields(line))
 	root.SetIn(strings.NewReader(hourlyTrace()))
 	root.SetOut(&out)

@@ -107,21 +107,21 @@ func (f *sourceFlags) loadTrace(ctx context.Context, stdin io.Reader) (input, er
 }
 
 // unlessCancelled lets an interrupt end a command that waits on a terminal or a pipe, whose reads take no context.
-func unlessCancelled(ctx context.Context, read func() (trace.Trace, error)) (trace.Trace, error) {
+func unlessCancelled[T any](ctx context.Context, read func() (T, error)) (none T, _ error) {
 	type outcome struct {
-		trace trace.Trace
+		value T
 		err   error
 	}
 	done := make(chan outcome, 1)
 	go func() {
-		t, err := read()
-		done <- outcome{t, err}
+		value, err := read()
+		done <- outcome{value, err}
 	}()
 	select {
 	case o := <-done:
-		return o.trace, o.err
+		return o.value, o.err
 	case <-ctx.Done():
-		return trace.Trace{}, ctx.Err()
+		return none, ctx.Err()
 	}
 }
 
