@@ -764,6 +764,7 @@ spec:
                               description: Replicas is the online count inside the
                                 window.
                               format: int32
+                              maximum: 2147483647
                               minimum: 0
                               type: integer
                             start:
@@ -802,6 +803,7 @@ spec:
                       replicas:
                         description: Replicas is the count.
                         format: int32
+                        maximum: 2147483647
                         minimum: 0
                         type: integer
                     required:
@@ -821,6 +823,7 @@ spec:
                             replicas:
                               description: Replicas is the count.
                               format: int32
+                              maximum: 2147483647
                               minimum: 0
                               type: integer
                             timestamp:

@@ -155,6 +155,7 @@ spec:
                             description: ChangeIntervalSeconds is the wait between
                               steps.
                             format: int32
+                            maximum: 2147483647
                             minimum: 1
                             type: integer
                           changePercent:
@@ -177,6 +178,7 @@ spec:
                             description: ObservationSeconds is the wait after the
                               last step.
                             format: int32
+                            maximum: 2147483647
                             minimum: 0
                             type: integer
                         required:
@@ -199,6 +201,7 @@ spec:
                             description: ChangeIntervalSeconds is the wait between
                               steps.
                             format: int32
+                            maximum: 2147483647
                             minimum: 1
                             type: integer
                           changePercent:
@@ -221,6 +224,7 @@ spec:
                             description: ObservationSeconds is the wait after the
                               last step.
                             format: int32
+                            maximum: 2147483647
                             minimum: 0
                             type: integer
                         required:
@@ -234,12 +238,14 @@ spec:
                 description: MaxReplicas is the upper bound. It beats minReplicas
                   where the two disagree.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               minReplicas:
                 description: MinReplicas is the lower bound, whatever the providers
                   ask for.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               paused:
@@ -281,6 +287,7 @@ spec:
                                 description: Replicas is the online count inside the
                                   window.
                                 format: int32
+                                maximum: 2147483647
                                 minimum: 0
                                 type: integer
                               start:
@@ -915,6 +922,8 @@ spec:
                       description: Priority ranks the providers that have a value.
                         Larger wins.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     static:
                       description: Static is a constant count.
@@ -922,6 +931,7 @@ spec:
                         replicas:
                           description: Replicas is the count.
                           format: int32
+                          maximum: 2147483647
                           minimum: 0
                           type: integer
                       required:
@@ -977,6 +987,7 @@ spec:
                       description: CoolDownSeconds is the quiet time needed before
                         the change resumes.
                       format: int32
+                      maximum: 2147483647
                       minimum: 0
                       type: integer
                     external:
@@ -1584,6 +1595,7 @@ spec:
                   replicas:
                     description: Replicas is the count.
                     format: int32
+                    maximum: 2147483647
                     minimum: 0
                     type: integer
                 required:
@@ -1623,6 +1635,7 @@ spec:
                   replicas:
                     description: Replicas is the count.
                     format: int32
+                    maximum: 2147483647
                     minimum: 0
                     type: integer
                 required:

@@ -145,11 +145,13 @@ spec:
               cutoffReplicas:
                 description: CutoffReplicas run and take no traffic.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               onlineReplicas:
                 description: OnlineReplicas run and take traffic.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               paused:
@@ -177,6 +179,7 @@ spec:
                 description: StandbyReplicas take no traffic and have given up their
                   resources.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
             required:
@@ -249,17 +252,20 @@ spec:
               cutoffReplicas:
                 description: CutoffReplicas run and take no traffic.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               onlineReplicas:
                 description: OnlineReplicas run and take traffic.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               standbyReplicas:
                 description: StandbyReplicas take no traffic and have given up their
                   resources.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
             type: object

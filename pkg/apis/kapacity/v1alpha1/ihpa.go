@@ -45,9 +45,11 @@ type IntelligentHorizontalPodAutoscalerSpec struct {
 	ScaleTargetRef autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
 	// MinReplicas is the lower bound, whatever the providers ask for.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	MinReplicas int32 `json:"minReplicas"`
 	// MaxReplicas is the upper bound. It beats minReplicas where the two disagree.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	MaxReplicas int32 `json:"maxReplicas"`
 	// Paused freezes scaling. Portraits are still computed.
 	Paused bool `json:"paused,omitempty"`
@@ -79,6 +81,8 @@ type HorizontalPortraitProvider struct {
 	// Type selects which of static, cron and dynamic is read.
 	Type HorizontalPortraitProviderType `json:"type"`
 	// Priority ranks the providers that have a value. Larger wins.
+	// +kubebuilder:validation:Minimum=-2147483648
+	// +kubebuilder:validation:Maximum=2147483647
 	Priority int32 `json:"priority"`
 	// Static is a constant count.
 	Static *StaticHorizontalPortraitProvider `json:"static,omitempty"`
@@ -103,6 +107,7 @@ const (
 type StaticHorizontalPortraitProvider struct {
 	// Replicas is the count.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	Replicas int32 `json:"replicas"`
 }
 
@@ -129,6 +134,7 @@ type ReplicaCron struct {
 	End CronExpression `json:"end"`
 	// Replicas is the online count inside the window.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	Replicas int32 `json:"replicas"`
 }
 
@@ -163,6 +169,7 @@ type HorizontalPortraitValue struct {
 	Provider string `json:"provider"`
 	// Replicas is the count.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	Replicas int32 `json:"replicas"`
 	// ExpireTime is when the value ends, if it does.
 	ExpireTime *metav1.Time `json:"expireTime,omitempty"`

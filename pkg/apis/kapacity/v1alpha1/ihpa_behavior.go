@@ -26,6 +26,7 @@ type GrayStrategy struct {
 	GrayState PodState `json:"grayState"`
 	// ChangeIntervalSeconds is the wait between steps.
 	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=2147483647
 	ChangeIntervalSeconds int32 `json:"changeIntervalSeconds"`
 	// ChangePercent is each step's share of the whole change.
 	// +kubebuilder:validation:Minimum=1
@@ -33,6 +34,7 @@ type GrayStrategy struct {
 	ChangePercent int32 `json:"changePercent"`
 	// ObservationSeconds is the wait after the last step.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	ObservationSeconds int32 `json:"observationSeconds,omitempty"`
 }
 
@@ -66,6 +68,7 @@ type StabilityChecker struct {
 	StabilizationAction StabilizationActionType `json:"stabilizationAction"`
 	// CoolDownSeconds is the quiet time needed before the change resumes.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	CoolDownSeconds int32 `json:"coolDownSeconds,omitempty"`
 	// Metrics compares metrics with their targets.
 	Metrics *MetricsStabilityChecker `json:"metrics,omitempty"`

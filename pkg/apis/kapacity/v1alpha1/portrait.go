@@ -119,6 +119,7 @@ const (
 type StaticHorizontalPortraitData struct {
 	// Replicas is the count.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	Replicas int32 `json:"replicas"`
 }
 
@@ -144,5 +145,6 @@ type ReplicaTimeSeriesPoint struct {
 	Timestamp int64 `json:"timestamp"`
 	// Replicas is the count.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	Replicas int32 `json:"replicas"`
 }

@@ -42,12 +42,15 @@ type ReplicaProfileSpec struct {
 	ScaleTargetRef autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
 	// OnlineReplicas run and take traffic.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	OnlineReplicas int32 `json:"onlineReplicas,omitempty"`
 	// CutoffReplicas run and take no traffic.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	CutoffReplicas int32 `json:"cutoffReplicas,omitempty"`
 	// StandbyReplicas take no traffic and have given up their resources.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	StandbyReplicas int32 `json:"standbyReplicas,omitempty"`
 	// Paused stops all action, and the counts in the status are not refreshed.
 	Paused bool `json:"paused,omitempty"`
@@ -133,12 +136,15 @@ type ExternalPodTrafficController struct {
 type ReplicaProfileStatus struct {
 	// OnlineReplicas run and take traffic.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	OnlineReplicas int32 `json:"onlineReplicas,omitempty"`
 	// CutoffReplicas run and take no traffic.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	CutoffReplicas int32 `json:"cutoffReplicas,omitempty"`
 	// StandbyReplicas take no traffic and have given up their resources.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
 	StandbyReplicas int32 `json:"standbyReplicas,omitempty"`
 	// Conditions say whether the counts have been written and reached.
 	// +listType=map

@@ -4,6 +4,7 @@
 // The schema refuses only what could never work. Whatever Kapacity accepts and
 // Bellows cannot obey is stored and gets a condition, so that one bad provider
 // does not make a whole manifest impossible to apply.
+// Each int32 states its maximum, because older API servers do not check the format.
 //
 // +kubebuilder:object:generate=true
 // +groupName=autoscaling.kapacitystack.io
