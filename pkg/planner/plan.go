@@ -25,8 +25,9 @@ type Plan struct {
 	Why string
 	// RiskDelivered is the share of Scored in which the orders fell short of demand.
 	RiskDelivered float64
-	// Scored is the measured time that RiskDelivered covers.
+	// Scored is the measured time that RiskDelivered covers, within the last week.
 	Scored time.Duration
-	// Expected is the median forecast of demand, and Upper the demand planned for.
+	// Expected is the median forecast of the peak of demand over the start-up
+	// time, and Upper the demand planned for.
 	Expected, Upper float64
 }

@@ -1,116 +1,207 @@
 // Package planner turns a workload's demand into orders for pods, one start-up
 // time ahead and within a risk budget.
+//
+// Two policies run side by side and are scored on the same readings. One reacts
+// to recent demand. The other buys pods against the odds from package nowcast,
+// and is in charge only while it has shown itself the cheaper.
+//
+// For each step, call Plan and then Observe. A Planner is a function of its
+// readings alone and forgets within weeks, so replaying history restores it.
 package planner
 
 import (
 	"math"
-	"slices"
 	"time"
 
+	"github.com/bellows-autoscaler/bellows/pkg/nowcast"
 	"github.com/bellows-autoscaler/bellows/pkg/pods"
 )
 
 const (
-	day        = 24 * time.Hour
-	daysKept   = 7
-	daysNeeded = 2
-	holdFor    = 10 * time.Minute
-	marginRate = 0.005
+	// saturationHeadroom is ordered above a saturated reading, so that the true demand comes into view.
+	saturationHeadroom = 1.25
+	// maxPodDrift is the factor by which pods may change in size before the model is rebuilt for them.
+	maxPodDrift = 2
 )
 
 // A Planner learns from each reading and plans the next step. It is not safe for concurrent use.
 type Planner struct {
-	config        Config
-	next          time.Time
-	demand        []float64
-	orders        []int32
-	margin        float64
-	short, scored int
+	config Config
+	next   time.Time
+	// unit is the demand that the model calls 1: the pod capacity when it was built.
+	unit      float64
+	model     *nowcast.Model
+	reactive  reactive
+	forecast  forecaster
+	authority authority
+	orders    orders
+	ledger    ledger
+	// expected is the model's median, in pods.
+	expected float64
+	// exact is the last reading that was neither missing nor saturated.
+	exact reading
+}
+
+// A reading is a load in pods and the steps since.
+type reading struct {
+	load float64
+	age  int
 }
 
 // New returns a planner whose first step begins at start. The config must be valid.
 func New(config Config, start time.Time) *Planner {
-	return &Planner{config: config, next: start, margin: 0.1}
+	return &Planner{
+		config:    config,
+		next:      start,
+		unit:      config.PodCapacity,
+		model:     nowcast.New(config.Step, config.window()),
+		reactive:  newReactive(config),
+		forecast:  newForecaster(config),
+		authority: newAuthority(config),
+		orders:    newOrders(config),
+		ledger:    newLedger(config),
+	}
 }
 
 // Next returns the start of the step that is not yet observed.
 func (p *Planner) Next() time.Time { return p.next }
 
-// Retune changes the start-up time and the pod size, and keeps what was learned.
-func (p *Planner) Retune(startup time.Duration, podCapacity float64) {
-	p.config.Startup, p.config.PodCapacity = startup, podCapacity
+// Plan returns the order for the step that begins at Next. It changes nothing.
+func (p *Planner) Plan() Plan {
+	replicas := pods.Enough(p.orders.current())
+	return Plan{
+		Replicas:      replicas,
+		Known:         replicas > 0,
+		Policy:        p.authority.standing.policy(),
+		Why:           p.authority.standing.why(),
+		RiskDelivered: p.ledger.risk(),
+		Scored:        time.Duration(p.ledger.scored()) * p.config.Step,
+		Expected:      p.demand(p.expected),
+		Upper:         p.demand(p.orders.current()),
+	}
 }
 
-// ObserveAtLeast records a saturated reading: demand was at least this much.
-func (p *Planner) ObserveAtLeast(demand float64) {
-	p.Observe(max(demand, p.Plan().Expected))
+// Outlook returns the orders expected in the steps after the one that begins at Next. It changes nothing.
+func (p *Planner) Outlook(steps int) []int32 {
+	outlook := make([]int32, max(0, steps))
+	for i := range outlook {
+		order := p.orders.current()
+		if p.authority.standing == trusted {
+			order = max(1, math.Round(p.forecast.bought*p.model.Trend(0, i+1)), p.surge(i+1))
+			if p.exact.age > 0 {
+				order = max(order, p.orders.current())
+			}
+		}
+		outlook[i] = pods.Enough(order)
+	}
+	return outlook
 }
 
 // Observe records the next step's total demand. NaN, Inf or a negative value is a gap.
 func (p *Planner) Observe(demand float64) {
-	plan := p.Plan()
-	p.orders = last(append(p.orders, plan.Replicas), p.config.steps(p.config.Startup)+1)
-	if !(demand >= 0) || math.IsInf(demand, 1) {
-		demand = math.NaN()
-	} else if plan.Known {
-		p.scored++
-		p.margin = max(0, p.margin-marginRate*p.config.Risk)
-		if pods.Enough(demand/p.config.PodCapacity) > slices.Min(p.orders) {
-			p.short++
-			p.margin = min(2, p.margin+marginRate)
-		}
+	if !measured(demand) {
+		p.skip()
+		return
 	}
-	p.demand = last(append(p.demand, demand), p.config.steps(daysKept*day)+1)
+	load := p.load(demand)
+	p.plan(load, p.model.Observe(load*p.podSize(), p.podSize()), 0)
+	p.exact = reading{load: load}
+}
+
+// ObserveAtLeast records a saturated reading: demand was at least this much. It is taken
+// to be no lower than the last exact reading leads one to expect, and the order does not fall.
+func (p *Planner) ObserveAtLeast(demand float64) {
+	if !measured(demand) {
+		p.skip()
+		return
+	}
+	p.exact.age++
+	floor := max(p.orders.current(), whole(p.load(demand)*saturationHeadroom))
+	load := min(math.MaxInt32, max(p.load(demand), p.exact.load*p.model.Trend(-p.exact.age, 0)))
+	p.plan(load, p.model.ObserveAtLeast(load*p.podSize(), p.podSize()), floor)
+}
+
+// plan scores the step that has ended and places the order for the next.
+func (p *Planner) plan(load float64, forecast nowcast.Forecast, floor float64) {
 	p.next = p.next.Add(p.config.Step)
+	p.ledger.add(p.orders.judge(load))
+	meanLoad := p.model.Mean() / p.podSize()
+	p.authority.score(p.forecast.orders, p.reactive.orders, load, p.forecast.price(meanLoad))
+
+	p.expected = forecast.Median
+	p.reactive.observe(load)
+	p.forecast.observe(load, forecast, meanLoad, p.surge(0))
+	inCharge := &p.reactive.orders
+	if p.authority.standing == trusted {
+		inCharge = &p.forecast.orders
+	}
+	p.orders.place(max(floor, inCharge.current()))
 }
 
-// Plan returns the order for the step that begins at Next.
-func (p *Planner) Plan() Plan { return p.planAhead(0) }
-
-// Outlook returns the orders expected in the steps after the one that begins at Next.
-func (p *Planner) Outlook(steps int) []int32 {
-	orders := make([]int32, max(0, steps))
-	for i := range orders {
-		orders[i] = p.planAhead(i + 1).Replicas
+// skip passes a step without a reading. The order holds, or rises for a daily surge.
+func (p *Planner) skip() {
+	p.next = p.next.Add(p.config.Step)
+	p.ledger.add(unscored)
+	p.model.Skip()
+	p.exact.age++
+	order := p.orders.current()
+	if p.authority.standing == trusted {
+		order = max(order, p.surge(0))
 	}
-	return orders
+	p.orders.place(order)
+	p.reactive.orders.hold()
+	p.forecast.orders.hold()
 }
 
-func (p *Planner) planAhead(ahead int) Plan {
-	plan := Plan{Policy: PolicyReactive, Why: "There is too little history to forecast, so Bellows follows recent demand."}
-	now := len(p.demand)
-	plan.Expected, plan.Known = p.peak(now-max(2, p.config.steps(holdFor)), now)
-	var habits []float64
-	for d := range time.Duration(daysKept) {
-		then := now + ahead - p.config.steps((d+1)*day)
-		if peak, ok := p.peak(then, then+p.config.steps(p.config.Startup)+4); ok {
-			habits = append(habits, peak)
-		}
+// Retune changes the start-up time and the pod size, and keeps what was learned.
+// The values must be valid in a Config. A start-up time of another number of
+// steps, or pods of a very different size, cost a replay of the last two weeks.
+func (p *Planner) Retune(startup time.Duration, podCapacity float64) {
+	before := p.config
+	p.config.Startup, p.config.PodCapacity = startup, podCapacity
+	if podCapacity != before.PodCapacity {
+		p.resize(min(math.MaxInt32, before.PodCapacity/podCapacity))
 	}
-	if len(habits) >= daysNeeded {
-		slices.Sort(habits)
-		plan.Expected = max(plan.Expected, habits[len(habits)*3/4])
-		plan.Policy, plan.Why = PolicyForecast, "Pods are ordered ahead of the demand that past days predict."
+	if size := p.podSize(); p.config.window() != before.window() || size > maxPodDrift || size < 1.0/maxPodDrift {
+		p.rebuild()
 	}
-	plan.Upper = min(math.MaxFloat64, plan.Expected*(1+p.margin))
-	if plan.Known {
-		plan.Replicas = max(1, pods.Enough(plan.Upper/p.config.PodCapacity))
-	}
-	if now > 0 && math.IsNaN(p.demand[now-1]) {
-		plan.Replicas = max(plan.Replicas, p.orders[len(p.orders)-1])
-		plan.Known = plan.Replicas > 0
-	}
-	plan.RiskDelivered, plan.Scored = float64(p.short)/float64(max(1, p.scored)), time.Duration(p.scored)*p.config.Step
-	return plan
 }
 
-func (p *Planner) peak(from, to int) (peak float64, measured bool) {
-	for i := max(0, from); i < min(to, len(p.demand)); i++ {
-		if p.demand[i] >= peak {
-			peak, measured = p.demand[i], true
-		}
-	}
-	return peak, measured
+// resize restates all that is counted in pods, where one old pod is worth factor new ones.
+func (p *Planner) resize(factor float64) {
+	p.orders.resize(factor)
+	p.reactive.resize(factor)
+	p.forecast.resize(factor)
+	p.expected *= factor
+	p.exact.load *= factor
 }
 
-func last[T any](values []T, n int) []T { return values[max(0, len(values)-n):] }
+// rebuild learns the model's history anew under the present config. The record of real orders stands.
+func (p *Planner) rebuild() {
+	fresh := New(p.config, p.next)
+	for load := range p.model.Loads() {
+		fresh.Observe(min(math.MaxFloat64, load*p.unit))
+	}
+	if p.exact.age > 0 {
+		fresh.orders.place(max(fresh.orders.current(), p.orders.current()))
+	}
+	fresh.next, fresh.ledger = p.next, p.ledger
+	*p = *fresh
+}
+
+// surge returns the pods for a daily surge that an order placed ahead steps from now must meet, or 0.
+func (p *Planner) surge(ahead int) float64 {
+	return float64(pods.Enough(p.model.Surge(ahead) / p.podSize()))
+}
+
+func (p *Planner) podSize() float64 { return p.config.PodCapacity / p.unit }
+
+func (p *Planner) load(demand float64) float64 {
+	return min(math.MaxInt32, demand/p.config.PodCapacity)
+}
+
+func (p *Planner) demand(load float64) float64 {
+	return min(math.MaxFloat64, load*p.config.PodCapacity)
+}
+
+func measured(demand float64) bool { return demand >= 0 && !math.IsInf(demand, 1) }

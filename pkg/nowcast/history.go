@@ -1,0 +1,65 @@
+package nowcast
+
+import (
+	"iter"
+	"math"
+)
+
+// missing marks a step without a reading. It loses every comparison for a peak.
+const missing = -1
+
+// A history is a ring of the loads of the last two weeks and a day.
+type history struct {
+	loads []float32
+	// now is the number of steps recorded, and so the index of the coming step.
+	now int
+	// latest is the last load that was measured.
+	latest float64
+}
+
+func newHistory(stepsPerDay float64) history {
+	return history{loads: make([]float32, max(4*longPeakSteps, int((memoryDays+1)*stepsPerDay)))}
+}
+
+func (h *history) add(load float64) {
+	h.loads[h.now%len(h.loads)] = float32(load)
+	h.now++
+	if load != missing {
+		h.latest = load
+	}
+}
+
+// peak returns the highest load from one step up to another, or missing.
+func (h *history) peak(from, to int) float64 {
+	from, to = max(0, from, h.now-len(h.loads)), min(to, h.now)
+	peak := float32(missing)
+	for from < to {
+		run := h.loads[from%len(h.loads):]
+		run = run[:min(len(run), to-from)]
+		for _, load := range run {
+			if load > peak {
+				peak = load
+			}
+		}
+		from += len(run)
+	}
+	return float64(peak)
+}
+
+func (h *history) recentPeak(steps int) float64 { return h.peak(h.now-steps, h.now) }
+
+// Loads yields the loads that the model still holds, oldest first, with NaN for a gap.
+func (m *Model) Loads() iter.Seq[float64] {
+	return func(yield func(float64) bool) {
+		h := &m.history
+		for step := max(0, h.now-len(h.loads)); step < h.now; step++ {
+			load := h.peak(step, step+1)
+			if load == missing {
+				load = math.NaN()
+			}
+			if !yield(load) {
+				return
+			}
+		}
+	}
+}
