@@ -35,7 +35,7 @@ func recordedScenario(name string, recording trace.Trace) (scenario, error) {
 	}
 
 	lines := slices.Concat([]string{fmt.Sprintf("The load is recorded, in %s.", name)}, recording.Notes, []string{
-		fmt.Sprintf("Stretch: the steepest rise near its end, from %.4g to %.4g at %s.", s.before, s.after, s.rise.UTC().Format(time.RFC3339)),
+		fmt.Sprintf("Stretch: the steepest lasting rise near its end, from %.4g to %.4g at %s.", s.before, s.after, s.rise.UTC().Format(time.RFC3339)),
 		fmt.Sprintf("Time:    moved so that the rise comes in a few minutes, at its own speed. Each value holds for %v.", recorded.Step),
 		fmt.Sprintf("Units:   %.4g in the recording is one CPU core, so that the stretch peaks at %v cores.", unitsPerCore, peakCores),
 	})
@@ -55,36 +55,44 @@ type stretch struct {
 	rise time.Time
 	// before and after are the means on either side of the rise.
 	before, after, peak float64
+	// gain is the rise of these minutes plus that of the hour around them.
+	// Without the hour, the steepest stretch of most loads would be noise.
+	gain float64
 }
-
-func (s stretch) gain() float64 { return s.after - s.before }
 
 // steepestStretch returns the greatest rise in the recording's last day, or last
 // quarter if that is shorter. It looks further back only if there is none.
 func steepestStretch(recorded series.Series) (best stretch, ok bool) {
+	values := recorded.Values
 	steps := func(d time.Duration) int { return int((d + recorded.Step - 1) / recorded.Step) }
-	before, after := steps(longestLeadIn), steps(afterRise)
-	period := max(1, min(steps(day), len(recorded.Values)/4))
-	last := len(recorded.Values) - after
+	before, after, trend := steps(longestLeadIn), steps(afterRise), steps(30*time.Minute)
+	period := max(1, min(steps(day), len(values)/4))
+	last := len(values) - after
 	for i := last; i >= before; i-- {
 		if ok && (last-i)%period == 0 {
 			break
 		}
-		around := recorded.Values[i-before : i+after]
-		s := stretch{rise: recorded.Time(i), before: mean(around[:before]), after: mean(around[before:]), peak: slices.Max(around)}
-		if !math.IsNaN(s.peak) && s.gain() > max(best.gain(), s.peak*roundingNoise) {
+		played := values[i-before : i+after]
+		s := stretch{rise: recorded.Time(i), before: mean(played[:before]), after: mean(played[before:]), peak: slices.Max(played)}
+		if math.IsNaN(s.peak) || s.after <= s.before {
+			continue
+		}
+		s.gain = s.after - s.before + mean(values[i:min(i+trend, len(values))]) - mean(values[max(0, i-trend):i])
+		if !ok || s.gain > best.gain {
 			best, ok = s, true
 		}
 	}
 	return best, ok
 }
 
-// roundingNoise keeps two means of a flat load from passing for a rise.
-const roundingNoise = 1e-9
-
-func mean(values []float64) (m float64) {
+// mean leaves out gaps. It is exact for a flat load, which must not pass for a rising one.
+func mean(values []float64) float64 {
+	var m, n float64
 	for _, v := range values {
-		m += v / float64(len(values))
+		if !math.IsNaN(v) {
+			n++
+			m += (v - m) / n
+		}
 	}
 	return m
 }

@@ -28,6 +28,7 @@ func TestTheChoiceOfStretch(t *testing.T) {
 		"the steepest of the last day":      {plateaus(map[int]float64{1000: 90, 6000: 5, 7000: 3}), 6000},
 		"an earlier day if the end is flat": {plateaus(map[int]float64{1000: 90, 3000: 2}), 3000},
 		"not one that follows a gap":        {plateaus(map[int]float64{5990: math.NaN(), 6000: 5, 7000: 3}), 7000},
+		"a lasting rise before a brief one": {plateaus(map[int]float64{6000: 5, 7000: 4, 7010: 4, 7020: 4}), 7000},
 		"none in a flat load":               {plateaus(nil), none},
 		"none in a falling load":            {series.Series{Start: noon, Step: time.Hour, Values: []float64{3, 2, 1}}, none},
 		"none in too short a load":          {series.Series{Start: noon, Step: time.Second, Values: []float64{1, 2, 3}}, none},
