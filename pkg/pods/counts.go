@@ -1,0 +1,33 @@
+package pods
+
+import "fmt"
+
+// Counts are the pods in each state.
+type Counts struct {
+	Online, Cutoff, Standby int32
+}
+
+// Parked returns the pods that run and take no traffic.
+func (c Counts) Parked() int32 {
+	return saturate(int64(c.Cutoff) + int64(c.Standby))
+}
+
+// Total returns the workload's replica count.
+func (c Counts) Total() int32 {
+	return saturate(int64(c.Online) + int64(c.Parked()))
+}
+
+func (c Counts) String() string {
+	text := fmt.Sprintf("%d online", c.Online)
+	if c.Cutoff > 0 {
+		text += fmt.Sprintf(", %d cut off", c.Cutoff)
+	}
+	if c.Standby > 0 {
+		text += fmt.Sprintf(", %d on standby", c.Standby)
+	}
+	return text
+}
+
+func saturate(n int64) int32 {
+	return int32(min(n, 1<<31-1))
+}
