@@ -1,6 +1,8 @@
 package metric
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -112,6 +114,12 @@ func (m *Metric) parseIdentifier(path *field.Path, id autoscalingv2.MetricIdenti
 	}
 	if id.Selector == nil {
 		return nil
+	}
+	// In order, because a message that named a different bad label each time would keep rewriting the status.
+	for _, key := range slices.Sorted(maps.Keys(id.Selector.MatchLabels)) {
+		if _, err := labels.ValidatedSelectorFromSet(labels.Set{key: id.Selector.MatchLabels[key]}); err != nil {
+			return flaw.Invalid(path.Child("selector"), "is not a label selector: %v", err)
+		}
 	}
 	selector, err := metav1.LabelSelectorAsSelector(id.Selector)
 	if err != nil {
