@@ -1,11 +1,16 @@
 // Package kubehpa proposes a replica count from current metrics, by the rules
 // of the Kubernetes 1.25 HPA's replica calculator.
 //
-// It departs from them in three ways, all so that a rollout alone never changes
-// the count. A proposal never moves against the usage ratio. The tolerance also
-// applies to the total load over the wanted replicas, which surge pods do not
-// dilute. And a ready pod whose CPU sample is too early to trust counts as
-// unmeasured, not as idle.
+// It departs from them only so that a rollout alone never changes the count:
+//
+//   - A proposal never moves against the usage ratio.
+//   - The tolerance also applies to the total load over the wanted replicas,
+//     which surge pods do not dilute.
+//   - On the way down, replicas that are absent or starting count as being as
+//     busy as the rest: samples lag, and memory does not move to the survivors.
+//   - A pod that has yet to serve is left out of every metric, not just of CPU.
+//   - A ready pod whose CPU sample is too early to trust counts as unmeasured,
+//     not as idle.
 package kubehpa
 
 import (
@@ -65,13 +70,18 @@ func (s Settings) FromTotal(m metric.Metric, fleet pods.Fleet, total float64) (P
 	if serving == 0 {
 		return Proposal{}, ErrNoReadyPod
 	}
-	return Proposal{Replicas: s.settle(fleet.Replicas, ratio, ratio*float64(min(serving, fleet.Replicas))), Actual: total}, nil
+	// The value may or may not depend on how many serve, so take the count that speaks against a change.
+	carriers := max(serving, fleet.Replicas)
+	if ratio > 1 {
+		carriers = min(serving, fleet.Replicas)
+	}
+	return Proposal{Replicas: s.settle(fleet.Replicas, ratio, ratio*float64(carriers)), Actual: total}, nil
 }
 
 // settle returns the count for a load, in pods' worth, given the usage ratio that it was found at.
 func (s Settings) settle(current int32, ratio, load float64) int32 {
 	wanted := pods.Enough(load)
-	if s.tolerates(ratio) || (ratio > 1) != (wanted > current) {
+	if s.tolerates(ratio) || s.tolerates(load/float64(current)) || (ratio > 1) != (wanted > current) {
 		wanted = current
 	}
 	return max(1, wanted)

@@ -40,13 +40,14 @@ func (s Settings) FromPods(m metric.Metric, fleet pods.Fleet, samples map[string
 			return Proposal{}, err
 		}
 		sample, ok := samples[pod.Name]
+		ready, _ := pods.Ready(pod)
 		switch {
 		case pod.Status.Phase == corev1.PodPending:
 			starting.add(capacity, 0)
 		case !ok || !metric.Measured(sample.Value):
 			unmeasured.add(capacity, 0)
 			cause = ErrNoSamples
-		case m.IsCPU() && s.neverServed(pod, now):
+		case (m.IsCPU() || !ready) && s.neverServed(pod, now):
 			starting.add(capacity, 0)
 		case m.IsCPU() && s.showsStartup(pod, sample, now):
 			unmeasured.add(capacity, 0)
@@ -75,11 +76,13 @@ func (s Settings) cautiously(m metric.Metric, current int32, measured, unmeasure
 		use += unmeasured.capacity
 	}
 	ratio := use / capacity
-	load := ratio * count
-	if rising != (ratio > 1) || s.tolerates(load/float64(current)) {
+	if rising != (ratio > 1) {
 		return current
 	}
-	return s.settle(current, ratio, load)
+	if !rising {
+		count = max(count, float64(current))
+	}
+	return s.settle(current, ratio, ratio*count)
 }
 
 // neverServed reports whether a pod is still on its way to being ready for the first time.
