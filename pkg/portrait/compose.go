@@ -26,10 +26,13 @@ func (r Recipe) Compose(earlier Portrait, needs []Need, current int32, now time.
 		why      string
 	)
 	for _, need := range needs {
+		replicas, _, ok := need.Curve.At(now)
 		if need.Err != nil {
 			failures = append(failures, need.Err.Error())
+		} else if !ok {
+			failures = append(failures, "a metric has no count for the present")
 		}
-		if replicas, _, ok := need.Curve.At(now); ok {
+		if ok {
 			curves = append(curves, need.Curve)
 			if replicas > highest {
 				highest, why = replicas, need.Why

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -94,10 +95,7 @@ func (f Forecast) Tune(earlier planner.Config, m metric.Metric, fleet pods.Fleet
 	case !m.IsUtilization():
 		config.PodCapacity = m.Target
 	case len(fleet.Pods) > 0:
-		// The newest pod has the size that the next will have.
-		config.PodCapacity, err = m.Capacity(slices.MaxFunc(fleet.Pods, func(a, b *corev1.Pod) int {
-			return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
-		}))
+		config.PodCapacity, err = leastCapacity(m, fleet.Pods)
 	case config.PodCapacity == 0:
 		err = ErrNoPod
 	}
@@ -105,6 +103,19 @@ func (f Forecast) Tune(earlier planner.Config, m metric.Metric, fleet pods.Fleet
 		return planner.Config{}, err
 	}
 	return config, config.Validate()
+}
+
+// leastCapacity goes by the smallest pod, so that a rollout to larger ones lowers the count only once it is complete.
+func leastCapacity(m metric.Metric, all []*corev1.Pod) (float64, error) {
+	least := math.Inf(1)
+	for _, pod := range all {
+		capacity, err := m.Capacity(pod)
+		if err != nil {
+			return 0, err
+		}
+		least = min(least, capacity)
+	}
+	return least, nil
 }
 
 // lead returns how far ahead pods are ordered, in whole steps.

@@ -87,22 +87,23 @@ func (o *Offer) fromPortrait(p portrait.Portrait, now time.Time) {
 // highest priority, then the most replicas, then the first. An unknown offer's
 // last value takes over where it would have won and is higher.
 func choose(offers []Offer) *Offer {
-	var winner *Offer
-	for _, state := range []State{Known, Unknown} {
-		for i := range offers {
-			offer := &offers[i]
-			if offer.State == state && offer.HasValue && (winner == nil || offer.beats(winner)) {
-				winner = offer
-			}
+	known := best(offers, func(o *Offer) bool { return o.State == Known })
+	unknown := best(offers, func(o *Offer) bool {
+		return o.State == Unknown && (known == nil || o.Replicas > known.Replicas && o.beats(known))
+	})
+	return cmp.Or(unknown, known)
+}
+
+func best(offers []Offer, eligible func(*Offer) bool) (winner *Offer) {
+	for i := range offers {
+		if offer := &offers[i]; offer.HasValue && eligible(offer) && (winner == nil || offer.beats(winner)) {
+			winner = offer
 		}
 	}
 	return winner
 }
 
 func (o *Offer) beats(other *Offer) bool {
-	if o.State == Unknown && o.Replicas <= other.Replicas {
-		return false
-	}
 	return cmp.Or(cmp.Compare(o.Priority, other.Priority), cmp.Compare(o.Replicas, other.Replicas)) > 0
 }
 

@@ -1,0 +1,82 @@
+package replicas_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+	"github.com/bellows-autoscaler/bellows/pkg/flaw"
+	"github.com/bellows-autoscaler/bellows/pkg/replicas"
+)
+
+func compileFields(t *testing.T, fields string) replicas.Policy {
+	t.Helper()
+	return replicas.Compile(read[kapacity.IntelligentHorizontalPodAutoscaler](t, "{"+fields+"}"))
+}
+
+func refuses(err error, want string) bool {
+	return err != nil && strings.HasPrefix(flaw.Reason(err, "")+" "+err.Error(), want)
+}
+
+func TestASpecThatCannotBeObeyedWholeIsRefused(t *testing.T) {
+	const job = `{type: Dynamic, dynamic: {portraitType: Predictive, algorithm: {type: ExternalJob}}}`
+	for _, c := range [][2]string{
+		{`spec: {behavior: {scaleUp: {grayStrategy: {}}}}`, "Unsupported spec.behavior.scaleUp.grayStrategy"},
+		{`spec: {behavior: {scaleDown: {grayStrategy: {}}}}`, "Unsupported spec.behavior.scaleDown.grayStrategy"},
+		{`spec: {behavior: {replicaProfile: {podSorter: {type: External}}}}`, "Unsupported spec.behavior.replicaProfile.podSorter"},
+		{`spec: {stabilityCheckers: [{type: Metrics}]}`, "Unsupported spec.stabilityCheckers"},
+		{`spec: {scaleTargetRef: {kind: HorizontalPodAutoscaler}}`, "Unsupported spec.scaleTargetRef"},
+		{`spec: {portraitProviders: [` + static(1, 1) + `,` + job + `]}`, "Unsupported spec.portraitProviders[1].dynamic.algorithm.type"},
+		{`spec: {portraitProviders: [` + reactive(1) + `,` + reactive(2) + `]}`, "InvalidSpec spec.portraitProviders[1].dynamic.portraitType"},
+		{`metadata: {annotations: {bellows.dev/respect-pdb: "true"}}`, "Unsupported metadata.annotations[bellows.dev/respect-pdb]"},
+		{`metadata: {annotations: {bellows.dev/scale-down-window: "300"}}`, "InvalidSpec metadata.annotations[bellows.dev/scale-down-window]"},
+		{`metadata: {annotations: {bellows.dev/scale-down-window: -1m}}`, "InvalidSpec metadata.annotations[bellows.dev/scale-down-window]"},
+	} {
+		if err := compileFields(t, c[0]).Refusal; !refuses(err, c[1]) {
+			t.Errorf("%s: got %v, want %s", c[0], err, c[1])
+		}
+	}
+}
+
+func TestAProfileThatCannotBeObeyedWholeIsRefused(t *testing.T) {
+	for spec, want := range map[string]string{
+		`cutoffReplicas: 1`:  "Unsupported spec.cutoffReplicas",
+		`standbyReplicas: 1`: "Unsupported spec.standbyReplicas",
+		`behavior: {podTrafficController: {type: External}}`: "Unsupported spec.behavior.podTrafficController",
+	} {
+		if err := replicas.CheckProfile(read[kapacity.ReplicaProfile](t, "spec: {"+spec+"}")); !refuses(err, want) {
+			t.Errorf("%s: got %v, want %s", spec, err, want)
+		}
+	}
+	if err := replicas.CheckProfile(read[kapacity.ReplicaProfile](t, "spec: {onlineReplicas: 3}")); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestHarmlessFlawsOnlyWarn(t *testing.T) {
+	policy := compileFields(t, `spec: {minReplicas: 9, maxReplicas: 4, scaleMode: Preview, portraitProviders: [`+cron(1, hours(8, 18, 1), hours(8, 9, 1))+`]}`)
+	if policy.Refusal != nil || len(policy.Warnings) != 2 || !policy.Preview || policy.Window != 5*time.Minute {
+		t.Errorf("got %+v", policy)
+	}
+	if got := policy.Decide(replicas.Observed{Now: noon}, nil).Replicas; got != 4 {
+		t.Errorf("got %d, want the maximum to beat the minimum", got)
+	}
+}
+
+func TestADisabledDirectionIsNotTaken(t *testing.T) {
+	for behavior, want := range map[string][2]int32{
+		``:                            {5, 5},
+		`scaleUp: {disabled: true}`:   {3, 5},
+		`scaleDown: {disabled: true}`: {5, 8},
+		`scaleUp: {disabled: true}, scaleDown: {disabled: true}`: {3, 8},
+	} {
+		policy := compileFields(t, `spec: {maxReplicas: 40, behavior: {`+behavior+`}, portraitProviders: [`+static(1, 5)+`]}`)
+		for i, current := range []int32{3, 8} {
+			d := policy.Decide(replicas.Observed{Now: noon, Current: current}, nil)
+			if d.Online != 5 || d.Replicas != want[i] || strings.Contains(d.Active.Message, "disabled") != (want[i] != 5) {
+				t.Errorf("%q from %d: got %d online, %d replicas: %s", behavior, current, d.Online, d.Replicas, d.Active.Message)
+			}
+		}
+	}
+}
