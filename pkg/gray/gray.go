@@ -25,6 +25,9 @@ type Plan struct {
 	Checked bool
 }
 
+// Stepped reports whether either direction has a strategy.
+func (p Plan) Stepped() bool { return p.Up != nil || p.Down != nil }
+
 // A Finding is the result of one round of all the stability checkers.
 type Finding struct {
 	At time.Time

@@ -24,7 +24,7 @@ type Metric struct {
 	Object autoscalingv2.CrossVersionObjectReference
 
 	TargetType autoscalingv2.MetricTargetType
-	// Target is finite and above zero. A utilization is a share, not a percentage.
+	// Target is finite and, but for a threshold, above zero. A utilization is a share, not a percentage.
 	Target float64
 }
 

@@ -17,7 +17,21 @@ import (
 
 // Parse checks a metric's spec. An error is a flaw that names a field under path.
 func Parse(path *field.Path, spec autoscalingv2.MetricSpec) (Metric, error) {
-	m := Metric{Source: spec.Type, Selector: labels.Everything()}
+	return parser{}.parse(path, spec)
+}
+
+// ParseThreshold is Parse for a metric that is only compared with its target, which may therefore be zero.
+func ParseThreshold(path *field.Path, spec autoscalingv2.MetricSpec) (Metric, error) {
+	return parser{allowZero: true}.parse(path, spec)
+}
+
+type parser struct {
+	Metric
+	allowZero bool
+}
+
+func (m parser) parse(path *field.Path, spec autoscalingv2.MetricSpec) (Metric, error) {
+	m.Source, m.Selector = spec.Type, labels.Everything()
 	var err error
 	switch spec.Type {
 	case autoscalingv2.ResourceMetricSourceType:
@@ -33,10 +47,10 @@ func Parse(path *field.Path, spec autoscalingv2.MetricSpec) (Metric, error) {
 	default:
 		err = flaw.Invalid(path.Child("type"), "is %q: it must be Resource, ContainerResource, Pods, Object or External", spec.Type)
 	}
-	return m, err
+	return m.Metric, err
 }
 
-func (m *Metric) parseResource(path *field.Path, source *autoscalingv2.ResourceMetricSource) error {
+func (m *parser) parseResource(path *field.Path, source *autoscalingv2.ResourceMetricSource) error {
 	if source == nil {
 		return flaw.Missing(path, m.Source)
 	}
@@ -48,14 +62,14 @@ func (m *Metric) parseResource(path *field.Path, source *autoscalingv2.ResourceM
 		return m.parseAverage(path, source.Target)
 	}
 	percent := source.Target.AverageUtilization
-	if percent == nil || *percent <= 0 {
+	if percent == nil || !m.allows(float64(*percent)) {
 		return flaw.Invalid(path.Child("target", "averageUtilization"), "must be above 0, unless averageValue is set")
 	}
 	m.TargetType, m.Target = autoscalingv2.UtilizationMetricType, float64(*percent)/100
 	return nil
 }
 
-func (m *Metric) parseContainerResource(path *field.Path, source *autoscalingv2.ContainerResourceMetricSource) error {
+func (m *parser) parseContainerResource(path *field.Path, source *autoscalingv2.ContainerResourceMetricSource) error {
 	if source == nil {
 		return flaw.Missing(path, m.Source)
 	}
@@ -65,7 +79,7 @@ func (m *Metric) parseContainerResource(path *field.Path, source *autoscalingv2.
 	return m.parseResource(path, &autoscalingv2.ResourceMetricSource{Name: source.Name, Target: source.Target})
 }
 
-func (m *Metric) parsePods(path *field.Path, source *autoscalingv2.PodsMetricSource) error {
+func (m *parser) parsePods(path *field.Path, source *autoscalingv2.PodsMetricSource) error {
 	if source == nil {
 		return flaw.Missing(path, m.Source)
 	}
@@ -75,7 +89,7 @@ func (m *Metric) parsePods(path *field.Path, source *autoscalingv2.PodsMetricSou
 	return m.parseAverage(path, source.Target)
 }
 
-func (m *Metric) parseObject(path *field.Path, source *autoscalingv2.ObjectMetricSource) error {
+func (m *parser) parseObject(path *field.Path, source *autoscalingv2.ObjectMetricSource) error {
 	if source == nil {
 		return flaw.Missing(path, m.Source)
 	}
@@ -95,7 +109,7 @@ func (m *Metric) parseObject(path *field.Path, source *autoscalingv2.ObjectMetri
 	}
 }
 
-func (m *Metric) parseExternal(path *field.Path, source *autoscalingv2.ExternalMetricSource) error {
+func (m *parser) parseExternal(path *field.Path, source *autoscalingv2.ExternalMetricSource) error {
 	if source == nil {
 		return flaw.Missing(path, m.Source)
 	}
@@ -108,7 +122,7 @@ func (m *Metric) parseExternal(path *field.Path, source *autoscalingv2.ExternalM
 	return m.parseAverage(path, source.Target)
 }
 
-func (m *Metric) parseIdentifier(path *field.Path, id autoscalingv2.MetricIdentifier) error {
+func (m *parser) parseIdentifier(path *field.Path, id autoscalingv2.MetricIdentifier) error {
 	if m.Name = id.Name; !isName(m.Name) {
 		return flaw.Invalid(path.Child("name"), "is %q: it must be the name of a metric", id.Name)
 	}
@@ -129,24 +143,28 @@ func (m *Metric) parseIdentifier(path *field.Path, id autoscalingv2.MetricIdenti
 	return nil
 }
 
-func (m *Metric) parseAverage(path *field.Path, target autoscalingv2.MetricTarget) error {
+func (m *parser) parseAverage(path *field.Path, target autoscalingv2.MetricTarget) error {
 	m.TargetType = autoscalingv2.AverageValueMetricType
 	return m.parseTarget(path.Child("target", "averageValue"), target.AverageValue)
 }
 
-func (m *Metric) parseValue(path *field.Path, target autoscalingv2.MetricTarget) error {
+func (m *parser) parseValue(path *field.Path, target autoscalingv2.MetricTarget) error {
 	m.TargetType = autoscalingv2.ValueMetricType
 	return m.parseTarget(path.Child("target", "value"), target.Value)
 }
 
-func (m *Metric) parseTarget(path *field.Path, target *resource.Quantity) error {
+func (m *parser) parseTarget(path *field.Path, target *resource.Quantity) error {
 	if target != nil {
 		m.Target = target.AsApproximateFloat64()
 	}
-	if m.Target == 0 || !Measured(m.Target) {
+	if target == nil || !m.allows(m.Target) {
 		return flaw.Invalid(path, "must be set to a finite amount above 0")
 	}
 	return nil
+}
+
+func (m *parser) allows(target float64) bool {
+	return Measured(target) && (target > 0 || m.allowZero)
 }
 
 // isName reports whether the metrics APIs would read text as one name, and not as a path or a wildcard.

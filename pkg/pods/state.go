@@ -60,8 +60,10 @@ func Online(replicas int32, all []*corev1.Pod) Fleet {
 		case State(pod) == kapacity.PodStateOnline:
 			fleet.Pods = append(fleet.Pods, pod)
 		default:
-			fleet.Replicas = max(0, fleet.Replicas-1)
+			fleet.Replicas--
 		}
 	}
+	// Parked pods outlast for a moment the count that removes them, and must not be taken off it twice.
+	fleet.Replicas = max(fleet.Replicas, min(replicas, int32(len(fleet.Pods))))
 	return fleet
 }

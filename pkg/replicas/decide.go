@@ -14,8 +14,10 @@ type Portraits map[kapacity.PortraitType]portrait.Portrait
 // Observed is the state of the world that a decision is made in.
 type Observed struct {
 	Now time.Time
-	// Current is the workload's replica count.
+	// Current is the workload's online count, or the floor of an HPA.
 	Current int32
+	// Heading is the target of a gray change that is under way, if there is one.
+	Heading *int32
 	// Committed is the count in the IHPA's ReplicaProfile, or zero if it has none.
 	Committed int32
 	Portraits Portraits
@@ -31,6 +33,8 @@ type Decision struct {
 	Offers []Offer
 	// Winner is nil when no provider has a value.
 	Winner *Offer
+	// Doubt says that an offer is unknown or pending, so that nothing may fall.
+	Doubt bool
 	// Active and Limited are the IHPA's conditions ScalingActive and ScalingLimited.
 	Active, Limited Verdict
 	// Revisit is when time alone may change the decision, or zero.
@@ -50,11 +54,14 @@ func (p Policy) Decide(seen Observed, memory Memory) Decision {
 		d.Offers, d.Revisit = append(d.Offers, offer), earliest(d.Revisit, offer.changes)
 	}
 
-	wanted := max(seen.Current, seen.Committed)
-	if d.Winner = choose(d.Offers); d.Winner != nil {
+	var wanted int32
+	switch d.Winner = choose(d.Offers); {
+	case d.Winner != nil:
 		wanted = d.Winner.Replicas
+	case !p.Floor: // With no value a floor is let go, since the HPA has a count of its own.
+		wanted = max(seen.Current, seen.Committed)
 	}
-	if slices.ContainsFunc(d.Offers, Offer.inDoubt) {
+	if d.Doubt = slices.ContainsFunc(d.Offers, Offer.inDoubt); d.Doubt {
 		wanted = max(wanted, seen.Current)
 	}
 	d.Online = p.Bounds.Clamp(wanted)

@@ -41,7 +41,6 @@ func (p Policy) active(d Decision) Verdict {
 		tell("%s asks for %d.", w.Provider, w.Replicas)
 	}
 
-	doubt := false
 	for _, offer := range d.Offers {
 		switch offer.State {
 		case Unknown:
@@ -51,15 +50,12 @@ func (p Policy) active(d Decision) Verdict {
 			tell("%s is unknown: %s.", offer.Provider, offer.Why)
 		case Pending:
 			tell("%s is pending: %s.", offer.Provider, offer.Why)
-		default:
-			continue
 		}
-		doubt = true
 	}
 	switch {
-	case doubt:
+	case d.Doubt:
 		tell("The count may rise from %d, and may not fall.", d.Online)
-	case d.Winner == nil && !d.Limited.True:
+	case d.Winner == nil && !d.Limited.True && !p.Floor:
 		tell("The count stays at %d.", d.Online)
 	}
 

@@ -10,6 +10,9 @@ import (
 
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
 	"github.com/bellows-autoscaler/bellows/pkg/flaw"
+	"github.com/bellows-autoscaler/bellows/pkg/gray"
+	"github.com/bellows-autoscaler/bellows/pkg/stability"
+	"github.com/bellows-autoscaler/bellows/pkg/workload"
 )
 
 const (
@@ -29,6 +32,10 @@ type Policy struct {
 	Preview   bool
 	Window    time.Duration
 	Providers []Provider
+	Gray      gray.Plan
+	Checkers  []stability.Checker
+	// Floor says that the target is an HPA, whose minReplicas is all that is set.
+	Floor bool
 	// Refusal is the flaw for which none of the spec may be obeyed, if there is one.
 	Refusal error
 	// Warnings are the flaws that do not stop scaling.
@@ -43,8 +50,10 @@ func Compile(ihpa *kapacity.IntelligentHorizontalPodAutoscaler) Policy {
 		Direction: direction(spec.Behavior),
 		Preview:   spec.ScaleMode == kapacity.ScaleModePreview,
 		Window:    defaultWindow,
-		Refusal:   checkIHPA(ihpa),
+		Floor:     workload.RefOf(ihpa.Namespace, spec.ScaleTargetRef).Kind == workload.HPA,
+		Refusal:   checkAnnotations(ihpa.Annotations, WindowAnnotation),
 	}
+	policy.compilePacing(spec)
 	if spec.MaxReplicas < spec.MinReplicas {
 		policy.Warnings = append(policy.Warnings,
 			fmt.Sprintf("spec.maxReplicas (%d) is below spec.minReplicas (%d), and wins", spec.MaxReplicas, spec.MinReplicas))

@@ -37,13 +37,17 @@ func (p proposals) with(replicas int32, now time.Time, window time.Duration) pro
 // readings after an outage, which are often partial, cannot lower the count alone.
 func stabilize(offer *Offer, kind kapacity.PortraitType, earlier proposals, window time.Duration, seen Observed) proposals {
 	reactive := kind == kapacity.PortraitReactive
+	standIn := seen.Current
+	if seen.Heading != nil {
+		standIn = min(standIn, *seen.Heading) // That change has been through the window already.
+	}
 	if reactive && earlier == nil {
-		earlier = proposals{{replicas: seen.Current}}
+		earlier = proposals{{replicas: standIn}}
 	}
 	var proposed int32 // A forecast smooths its own orders, so only its outages are remembered.
 	switch {
 	case offer.State == Unknown, reactive && offer.State == Pending:
-		proposed = seen.Current
+		proposed = standIn
 	case reactive:
 		proposed = offer.Replicas
 	}

@@ -17,26 +17,6 @@ import (
 
 var annotationsPath = field.NewPath("metadata", "annotations")
 
-func checkIHPA(ihpa *kapacity.IntelligentHorizontalPodAutoscaler) error {
-	behavior, path := ihpa.Spec.Behavior, specPath.Child("behavior")
-	switch {
-	case behavior.ScaleUp.GrayStrategy != nil:
-		return flaw.Unsupported(path.Child("scaleUp", "grayStrategy"), "gray scaling")
-	case behavior.ScaleDown.GrayStrategy != nil:
-		return flaw.Unsupported(path.Child("scaleDown", "grayStrategy"), "gray scaling")
-	case len(ihpa.Spec.StabilityCheckers) > 0:
-		return flaw.Unsupported(specPath.Child("stabilityCheckers"), "stability checks")
-	case behavior.ReplicaProfile != nil:
-		if err := checkBehavior(path.Child("replicaProfile"), *behavior.ReplicaProfile); err != nil {
-			return err
-		}
-	}
-	if err := checkAnnotations(ihpa.Annotations, WindowAnnotation); err != nil {
-		return err
-	}
-	return checkTarget(ihpa.Spec.ScaleTargetRef)
-}
-
 // CheckProfile returns the flaw for which a ReplicaProfile may not be obeyed, if there is one.
 func CheckProfile(profile *kapacity.ReplicaProfile) error {
 	switch {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"sync"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -14,16 +15,26 @@ func Retries[K comparable]() workqueue.TypedRateLimiter[K] {
 
 // Work handles a queue's keys until it is shut down, and retries those that fail.
 func Work[K comparable](queue workqueue.TypedRateLimitingInterface[K], handle func(K) error) {
-	for {
-		key, stopped := queue.Get()
-		if stopped {
-			return
-		}
-		if handle(key) == nil {
-			queue.Forget(key)
-		} else {
-			queue.AddRateLimited(key)
-		}
-		queue.Done(key)
+	for key, stopped := queue.Get(); !stopped; key, stopped = queue.Get() {
+		finish(queue, key, handle(key))
 	}
+}
+
+// WorkApart is Work with a goroutine for each key, so that no number of slow
+// keys delays another. The queue still hands out each key to one at a time.
+func WorkApart[K comparable](queue workqueue.TypedRateLimitingInterface[K], handle func(K) error) {
+	var handlers sync.WaitGroup
+	defer handlers.Wait()
+	for key, stopped := queue.Get(); !stopped; key, stopped = queue.Get() {
+		handlers.Go(func() { finish(queue, key, handle(key)) })
+	}
+}
+
+func finish[K comparable](queue workqueue.TypedRateLimitingInterface[K], key K, err error) {
+	if err == nil {
+		queue.Forget(key)
+	} else {
+		queue.AddRateLimited(key)
+	}
+	queue.Done(key)
 }

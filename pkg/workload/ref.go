@@ -24,6 +24,9 @@ var (
 	ReplicaSet            = Kind{appsv1.GroupName, "replicaset"}
 	ReplicationController = Kind{corev1.GroupName, "replicationcontroller"}
 
+	// HPA cannot be scaled, but an IHPA can set its floor.
+	HPA = Kind{autoscalingv2.GroupName, "horizontalpodautoscaler"}
+
 	job = Kind{"batch", "job"}
 )
 

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bellows-autoscaler/bellows/pkg/metric"
+	"github.com/bellows-autoscaler/bellows/pkg/plugin"
 	"github.com/bellows-autoscaler/bellows/pkg/prom"
 	"github.com/bellows-autoscaler/bellows/pkg/service"
 	"github.com/bellows-autoscaler/bellows/services/portrait-generator/source"
@@ -24,6 +25,7 @@ type Options struct {
 	PrometheusURL, PrometheusConfig string
 	ResourceMetrics, CustomMetrics  string
 	SharedMetrics                   []string
+	Plugins plugin.Addresses
 }
 
 // AddFlags adds the options that say where metrics come from.

@@ -112,7 +112,7 @@ func (p *painter) nextTick(now time.Time) time.Time {
 }
 
 func (p *painter) paint(ctx context.Context) {
-	s, err := p.look(ctx)
+	s, err := p.look(ctx, workload.RefOf(p.hp.Namespace, p.hp.Spec.ScaleTargetRef))
 	if err != nil {
 		p.publish(ctx, p.recipe.Failed(p.last, err.Error(), p.Clock.Now()), nil, err)
 		return
@@ -130,11 +130,10 @@ func (p *painter) paint(ctx context.Context) {
 	p.publish(ctx, p.recipe.Compose(p.last, needs, s.fleet.Replicas, p.Clock.Now()), readings, p.recipe.Flaw())
 }
 
-func (p *painter) look(ctx context.Context) (subject, error) {
+func (g *generator) look(ctx context.Context, ref workload.Ref) (subject, error) {
 	ctx, cancel := context.WithTimeout(ctx, source.Timeout)
 	defer cancel()
-	ref := workload.RefOf(p.hp.Namespace, p.hp.Spec.ScaleTargetRef)
-	scale, err := p.workloads.Scale(ctx, ref)
+	scale, err := g.workloads.Scale(ctx, ref)
 	if err != nil {
 		return subject{}, err
 	}
@@ -142,7 +141,7 @@ func (p *painter) look(ctx context.Context) (subject, error) {
 	if err != nil {
 		return subject{}, err
 	}
-	fleet := pods.Online(scale.Spec.Replicas, p.workloads.Pods(ref, selector))
+	fleet := pods.Online(scale.Spec.Replicas, g.workloads.Pods(ref, selector))
 	return subject{Target: source.Target{Ref: ref, Selector: selector, Pods: fleet.Pods}, fleet: fleet}, nil
 }
 

@@ -19,6 +19,7 @@ import (
 	portraitv1 "github.com/bellows-autoscaler/bellows/gen/bellows/portrait/v1"
 	syncv1 "github.com/bellows-autoscaler/bellows/gen/bellows/sync/v1"
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+	"github.com/bellows-autoscaler/bellows/pkg/plugin"
 	"github.com/bellows-autoscaler/bellows/pkg/service"
 	"github.com/bellows-autoscaler/bellows/pkg/state"
 	"github.com/bellows-autoscaler/bellows/pkg/stream"
@@ -37,6 +38,7 @@ type generator struct {
 	service.Env
 	kubeSync  grpc.ClientConnInterface
 	sources   sources
+	plugins plugin.Registry
 	loads     *semaphore.Weighted
 	workloads *workload.Cache
 	hub       *stream.Hub[*portraitv1.Portrait]
@@ -55,6 +57,9 @@ func (o Options) newGenerator(env service.Env) (_ service.Service, err error) {
 	if g.kubeSync, err = env.Dial(o.KubeSync); err != nil {
 		return nil, err
 	}
+	if g.plugins, err = o.Plugins.Connect(env.Dial); err != nil {
+		return nil, err
+	}
 	if g.sources, err = o.sources(env); err != nil {
 		return nil, err
 	}
@@ -67,6 +72,7 @@ func (o Options) newGenerator(env service.Env) (_ service.Service, err error) {
 
 func (g *generator) Register(server grpc.ServiceRegistrar) {
 	portraitv1.RegisterPortraitServiceServer(server, &portraitServer{hub: g.hub})
+	portraitv1.RegisterMeasureServiceServer(server, &measureServer{generator: g})
 }
 
 func (g *generator) Ready() bool { return g.ready.Load() }

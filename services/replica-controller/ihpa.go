@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
-	"github.com/bellows-autoscaler/bellows/pkg/conditions"
 	"github.com/bellows-autoscaler/bellows/pkg/flaw"
+	"github.com/bellows-autoscaler/bellows/pkg/gray"
 	"github.com/bellows-autoscaler/bellows/pkg/replicas"
 	"github.com/bellows-autoscaler/bellows/pkg/state"
 )
@@ -22,40 +20,60 @@ type ihpaTurn struct {
 	turn
 	ihpa   *IHPA
 	policy replicas.Policy
+	// portrayed is the workload whose load counts: the target, or that of a target HPA.
+	portrayed autoscalingv2.CrossVersionObjectReference
 	// profile is the IHPA's own ReplicaProfile, if it has one.
-	profile *kapacity.ReplicaProfile
+	profile       *kapacity.ReplicaProfile
+	earlier, next remembered
 
-	// decision is nil unless the providers were asked.
+	// inCharge says that the pods' states are the IHPA's doing, also while it is paused.
+	inCharge bool
+	// decision is nil unless the providers were asked, and step unless the workload was acted on.
 	decision *replicas.Decision
-	// failure, if set, replaces the decision's own account in ScalingActive.
+	step     *gray.Step
+	// asked is the floor that it wants its HPA to have.
+	asked int32
+	// story is the decision's account, with what became of it. A failure replaces it in ScalingActive.
+	story   replicas.Verdict
 	failure *replicas.Verdict
 }
 
-func (t turn) reconcileIHPA(ctx context.Context, entry state.Entry[*IHPA], memory replicas.Memory) (replicas.Memory, error) {
-	ihpa := entry.Object
-	if ihpa.DeletionTimestamp != nil {
-		return nil, t.ihpas.RemoveFinalizer(ctx, ihpa, kapacity.Finalizer)
+func (t turn) newIHPATurn(ihpa *IHPA, earlier remembered) *ihpaTurn {
+	return &ihpaTurn{
+		turn: t, ihpa: ihpa, policy: replicas.Compile(ihpa), portrayed: ihpa.Spec.ScaleTargetRef,
+		earlier: earlier, next: remembered{key: state.KeyOf(ihpa)},
 	}
-	it := &ihpaTurn{turn: t, ihpa: ihpa, policy: replicas.Compile(ihpa)}
-	refusal := cmp.Or(entry.Flaw, it.policy.Refusal, it.claim())
+}
 
-	var err error
+// run decides, and acts on a workload. An HPA's floor is left to the caller, since several IHPAs may share it.
+func (t *ihpaTurn) run(ctx context.Context, unreadable error) error {
+	if refusal := cmp.Or(unreadable, t.policy.Refusal, t.claim()); refusal != nil {
+		t.refuse(refusal)
+		return nil
+	}
+	t.inCharge = !t.policy.Preview
 	switch {
-	case refusal != nil:
-		it.refuse(refusal)
-	case ihpa.Spec.Paused:
-		err = it.pause(ctx)
+	case t.ihpa.Spec.Paused:
+		return t.pause(ctx)
+	case t.policy.Floor:
+		t.decideFloor()
+		return nil
 	default:
-		err = it.act(ctx, memory)
+		return t.scale(ctx)
 	}
-	if it.policy.Preview && it.profile != nil {
-		err = errors.Join(err, it.fail(kapacity.ReasonFailedDeleteReplicaProfile, t.profiles.Delete(ctx, it.profile)))
+}
+
+// finish makes the commits that no action waits for, and reports.
+func (t *ihpaTurn) finish(ctx context.Context) error {
+	defer t.report()
+	var errs []error
+	if t.decision != nil {
+		errs = append(errs, t.fail(kapacity.ReasonFailedFetchPortraitValue, t.commitPortraits(ctx)))
 	}
-	it.report()
-	if it.decision == nil {
-		return nil, err
+	if (t.policy.Preview || t.policy.Floor) && t.profile != nil && t.profile.DeletionTimestamp == nil {
+		errs = append(errs, t.fail(kapacity.ReasonFailedDeleteReplicaProfile, t.profiles.Delete(ctx, t.profile)))
 	}
-	return it.decision.Memory, err
+	return errors.Join(errs...)
 }
 
 // claim finds the IHPA's ReplicaProfile, and returns why the IHPA may not scale its workload, if it may not.
@@ -65,7 +83,7 @@ func (t *ihpaTurn) claim() error {
 		t.profile, taken = entry.Object, false
 	}
 	switch {
-	case t.policy.Preview:
+	case t.policy.Preview, t.policy.Floor:
 		return nil
 	case taken:
 		return flaw.Conflict("ReplicaProfile %s exists and does not belong to this IHPA; delete it, or rename the IHPA", t.ihpa.Name)
@@ -82,100 +100,25 @@ func (t *ihpaTurn) refuse(refusal error) {
 }
 
 func (t *ihpaTurn) pause(ctx context.Context) error {
-	if t.profile == nil || t.policy.Preview {
+	if t.profile == nil || t.policy.Preview || t.policy.Floor {
 		return nil
 	}
 	t.reportIdleProfile(t.profile, kapacity.ReasonReplicaProfilePaused, "Its IHPA is paused.")
 	if t.profile.Spec.Paused {
 		return nil
 	}
-	err := t.profiles.Change(ctx, t.profile, func(rp *kapacity.ReplicaProfile) { rp.Spec.Paused = true })
-	return t.fail(kapacity.ReasonFailedUpdateReplicaProfile, err)
+	spec := t.profile.Spec
+	spec.Paused = true
+	return t.commitProfile(ctx, spec, t.committed().Freeze(t.now))
 }
 
-func (t *ihpaTurn) act(ctx context.Context, memory replicas.Memory) error {
-	scale, err := t.workloads.Scale(ctx, t.ref)
-	if err != nil {
-		return t.fail(kapacity.ReasonFailedGetScale, err)
-	}
-	seen := replicas.Observed{Now: t.now, Current: scale.Spec.Replicas, Portraits: t.currentPortraits()}
-	if t.profile != nil && profileTarget(t.profile) == t.ref && !t.profile.Spec.Paused {
-		seen.Committed = t.profile.Spec.OnlineReplicas
-	}
-	decision := t.policy.Decide(seen, memory)
-	if t.decision = &decision; !decision.Revisit.IsZero() {
-		t.queue.AddAfter(t.ref, decision.Revisit.Sub(t.Clock.Now()))
-	}
-	if !t.policy.Preview {
-		err = t.apply(ctx, scale)
-	}
-	// Last, because a scale-up must not wait for kube-sync.
-	return errors.Join(err, t.fail(kapacity.ReasonFailedFetchPortraitValue, t.commitPortraits(ctx)))
-}
-
-// apply grows first and records it afterwards, but shrinks only once that is
-// committed, which proves that this process still leads and is up to date.
-func (t *ihpaTurn) apply(ctx context.Context, scale *autoscalingv1.Scale) error {
-	wanted, shrinks := t.decision.Replicas, t.decision.Replicas < scale.Spec.Replicas
-	if shrinks {
-		if err := t.commitProfile(ctx, true); err != nil {
-			return err
-		}
-	}
-	askers := []conditions.Object{t.ihpa}
-	if t.profile != nil {
-		askers = append(askers, t.profile)
-	}
-	scaleErr := t.scaleTo(ctx, scale, wanted, t.decision.Active.Message, askers...)
-	if t.profile != nil {
-		t.reportProfile(t.profile, scale, wanted, scaleErr)
-	}
-	scaleErr = t.fail(kapacity.ReasonFailedUpdateScale, scaleErr)
-	if shrinks {
-		return scaleErr
-	}
-	return errors.Join(scaleErr, t.commitProfile(ctx, false))
-}
-
-// commitProfile makes the ReplicaProfile say what was decided. With prove, it commits even if nothing differs.
-func (t *ihpaTurn) commitProfile(ctx context.Context, prove bool) error {
-	spec := t.profileSpec()
-	switch {
-	case prove && !t.ihpas.Live():
-		return state.ErrOffline
-	case t.profile == nil:
-		if err := t.profiles.Create(ctx, &kapacity.ReplicaProfile{ObjectMeta: ownedBy(t.ihpa, t.ihpa.Name), Spec: spec}); err != nil {
-			return t.fail(kapacity.ReasonFailedCreateReplicaProfile, err)
-		}
-		t.Events.Eventf(t.ihpa, corev1.EventTypeNormal, kapacity.ReasonCreateReplicaProfile, "Created the ReplicaProfile with %d online.", spec.OnlineReplicas)
-		return nil
-	case t.profile.DeletionTimestamp != nil:
-		return state.ErrBehind // It is made again once it has gone.
-	}
-	differs := !equality.Semantic.DeepEqual(t.profile.Spec, spec)
-	if !differs && !prove {
-		return nil
-	}
-	err := t.profiles.Change(ctx, t.profile, func(rp *kapacity.ReplicaProfile) { rp.Spec = spec })
-	if err == nil && differs {
-		t.Events.Eventf(t.ihpa, corev1.EventTypeNormal, kapacity.ReasonUpdateReplicaProfile, "Set the ReplicaProfile to %d online.", spec.OnlineReplicas)
-	}
-	return t.fail(kapacity.ReasonFailedUpdateReplicaProfile, err)
-}
-
-// profileSpec has the API server's defaults filled in, so that it equals what is stored.
-func (t *ihpaTurn) profileSpec() kapacity.ReplicaProfileSpec {
-	spec := kapacity.ReplicaProfileSpec{
-		ScaleTargetRef: t.ihpa.Spec.ScaleTargetRef, OnlineReplicas: t.decision.Online, AllowedScalingDirection: t.policy.Direction,
-		Behavior: kapacity.ReplicaProfileBehavior{
-			PodSorter:            kapacity.PodSorter{Type: kapacity.PodSorterWorkloadDefault},
-			PodTrafficController: kapacity.PodTrafficController{Type: kapacity.PodTrafficReadinessGate},
-		},
-	}
-	if behavior := t.ihpa.Spec.Behavior.ReplicaProfile; behavior != nil {
-		spec.Behavior = *behavior
-	}
-	return spec
+// decide asks the providers, and returns the count to head for, which the fleet's brake may hold above theirs.
+func (t *ihpaTurn) decide(seen replicas.Observed) int32 {
+	seen.Now, seen.Portraits = t.now, t.currentPortraits()
+	decision := t.policy.Decide(seen, t.earlier.proposals)
+	t.decision, t.story, t.next.proposals = &decision, decision.Active, decision.Memory
+	t.revisit(decision.Revisit)
+	return t.applyBrake(seen)
 }
 
 // fail notes the first error that the IHPA's owner should hear of, and returns err.

@@ -1,6 +1,7 @@
 package replicacontroller
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
 	"github.com/bellows-autoscaler/bellows/pkg/conditions"
+	"github.com/bellows-autoscaler/bellows/pkg/gray"
 	"github.com/bellows-autoscaler/bellows/pkg/replicas"
 )
 
@@ -26,17 +28,22 @@ func (t *ihpaTurn) report() {
 	} else {
 		conditions.Set(report, kapacity.ScalingLimited, decision.Limited.True, decision.Limited.Reason, decision.Limited.Message)
 	}
+	t.reportGray(report)
 	if len(t.policy.Warnings) == 0 {
 		conditions.Remove(report, kapacity.SpecWarning)
 	} else {
 		conditions.Warn(report, kapacity.SpecWarning, true, kapacity.ReasonInvalidSpec, strings.Join(t.policy.Warnings, "; "))
 	}
 
+	step, stepped := t.step, t.policy.Gray.Stepped()
 	report.Announce(t.Events, t.ihpa.Status.Conditions)
 	t.ihpas.Mirror(t.ihpa, func(ihpa *IHPA) {
 		report.ApplyTo(&ihpa.Status.Conditions)
 		if decision != nil {
 			setWinner(&ihpa.Status, decision.Winner)
+		}
+		if step != nil {
+			setGray(&ihpa.Status, step.Progress, stepped)
 		}
 	})
 	t.decisions.Set(t.toProto(active))
@@ -47,9 +54,38 @@ func (t *ihpaTurn) active() replicas.Verdict {
 	case t.failure != nil:
 		return *t.failure
 	case t.decision != nil:
-		return t.decision.Active
+		return t.story
 	default:
 		return replicas.Verdict{Reason: kapacity.ReasonScalingPaused, Message: "spec.paused is set, so nothing is scaled."}
+	}
+}
+
+func (t *ihpaTurn) reportGray(report *conditions.Report) {
+	switch step := t.step; {
+	case !t.policy.Gray.Stepped() || t.policy.Preview:
+		conditions.Remove(report, kapacity.GrayProgressing)
+	case step == nil: // It stays as it was while the change is frozen.
+	case step.Changing() && step.Online != step.Change.To:
+		conditions.Set(report, kapacity.GrayProgressing, true, kapacity.ReasonReplicasNotMatchPortrait,
+			fmt.Sprintf("%s, on the way to %d.", step.Counts, step.Change.To))
+	default:
+		conditions.Set(report, kapacity.GrayProgressing, false, kapacity.ReasonReplicasMatchPortrait, step.Counts.String()+".")
+	}
+}
+
+// setGray leaves a change that is over at 100%.
+func setGray(status *kapacity.IntelligentHorizontalPodAutoscalerStatus, progress gray.Progress, stepped bool) {
+	switch change := progress.Change; {
+	case !stepped:
+		status.Gray = nil
+	case !progress.Changing():
+		if status.Gray != nil {
+			status.Gray.GrayPercent = 100
+		}
+	case !change.Stepped.IsZero():
+		status.Gray = &kapacity.GrayStatus{GrayPercent: change.Percent, LastUpdateTime: metav1.NewTime(change.Stepped)}
+	case status.Gray != nil:
+		status.Gray.GrayPercent = change.Percent
 	}
 }
 

@@ -21,7 +21,7 @@ func (t *ihpaTurn) wantedPortraits() map[string]kapacity.HorizontalPortraitSpec 
 	for _, provider := range t.policy.Providers {
 		if spec := provider.Portrait; spec != nil {
 			name := strings.ToLower(t.ihpa.Name + "-" + string(spec.PortraitType))
-			wanted[name] = kapacity.HorizontalPortraitSpec{ScaleTargetRef: t.ihpa.Spec.ScaleTargetRef, PortraitSpec: *spec}
+			wanted[name] = kapacity.HorizontalPortraitSpec{ScaleTargetRef: t.portrayed, PortraitSpec: *spec}
 		}
 	}
 	return wanted

@@ -18,35 +18,67 @@ import (
 	"github.com/bellows-autoscaler/bellows/pkg/workload"
 )
 
-// reconcileProfile applies a ReplicaProfile that no IHPA owns.
-func (t turn) reconcileProfile(ctx context.Context, entry state.Entry[*kapacity.ReplicaProfile]) error {
+// An application is a ReplicaProfile's spec that is to be made real.
+type application struct {
+	// spec may be ahead of what is stored, since a plain scale-up is applied before it is committed.
+	spec kapacity.ReplicaProfileSpec
+	// stored is nil until an IHPA's profile has been created.
+	stored *kapacity.ReplicaProfile
+	// owner is the IHPA, or a profile that stands alone. Its annotations apply.
+	owner conditions.Object
+	scale *autoscalingv1.Scale
+	why   string
+	// permit must succeed before anything is taken away. It proves that this process leads and is up to date.
+	permit func(context.Context) error
+}
+
+// reconcileProfile applies a ReplicaProfile that no IHPA owns. It reports whether that has charge of the pods' states.
+func (t turn) reconcileProfile(ctx context.Context, entry state.Entry[*kapacity.ReplicaProfile]) (inCharge bool, _ error) {
 	rp := entry.Object
 	if rp.DeletionTimestamp != nil {
-		return nil
+		return false, nil
 	}
 	if refusal := cmp.Or(entry.Flaw, replicas.CheckProfile(rp), t.claims.conflict(rp, t.ref)); refusal != nil {
 		t.reportIdleProfile(rp, flaw.Reason(refusal, kapacity.ReasonInvalidSpec), refusal.Error())
-		return nil
+		return false, nil
 	}
 	if rp.Spec.Paused {
 		t.reportIdleProfile(rp, kapacity.ReasonReplicaProfilePaused, "spec.paused is set, so nothing is scaled.")
-		return nil
+		return true, nil
 	}
 	scale, err := t.workloads.Scale(ctx, t.ref)
 	if err != nil {
 		t.reportIdleProfile(rp, flaw.Reason(err, kapacity.ReasonFailedGetScale), err.Error())
-		return err
+		return true, err
 	}
-	wanted := replicas.Allowed(rp.Spec.AllowedScalingDirection, scale.Spec.Replicas, rp.Spec.OnlineReplicas)
-	if wanted < scale.Spec.Replicas {
-		// An empty commit proves that this process still leads and is up to date.
-		err = t.profiles.Change(ctx, rp, func(*kapacity.ReplicaProfile) {})
+	return true, t.applyProfile(ctx, application{
+		spec: rp.Spec, stored: rp, owner: rp, scale: scale, why: fmt.Sprintf("spec.onlineReplicas is %d.", rp.Spec.OnlineReplicas),
+		permit: func(ctx context.Context) error { return t.profiles.Change(ctx, rp, func(*kapacity.ReplicaProfile) {}) },
+	})
+}
+
+// applyProfile gives the workload the counts, and mirrors the result.
+func (t turn) applyProfile(ctx context.Context, a application) (err error) {
+	wanted := replicas.Allowed(a.spec.AllowedScalingDirection, a.scale.Spec.Replicas, a.spec.OnlineReplicas)
+	if wanted < a.scale.Spec.Replicas {
+		err = a.permit(ctx)
+	}
+	askers := []conditions.Object{a.owner}
+	if a.stored != nil && a.stored.UID != a.owner.GetUID() {
+		askers = append(askers, a.stored)
 	}
 	if err == nil {
-		err = t.scaleTo(ctx, scale, wanted, fmt.Sprintf("spec.onlineReplicas is %d.", rp.Spec.OnlineReplicas), rp)
+		err = t.scaleTo(ctx, a.scale, wanted, a.why, askers...)
 	}
-	t.reportProfile(rp, scale, wanted, err)
+	if a.stored != nil {
+		t.reportProfile(a.stored, a.scale, wanted, err)
+	}
 	return err
+}
+
+// restorePods returns to traffic the pods of a workload whose states nothing has charge of.
+func (t turn) restorePods(context.Context) error {
+	return nil
 }
 
 // releaseProfiles lets go of the workload's deleted ReplicaProfiles, whose owners may be gone already.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
 	"github.com/bellows-autoscaler/bellows/pkg/replicas"
 	"github.com/bellows-autoscaler/bellows/pkg/state"
 	"github.com/bellows-autoscaler/bellows/pkg/stream"
@@ -37,26 +38,15 @@ func (c *controller) reconcile(ctx context.Context, ref workload.Ref) error {
 	defer t.withdrawDecisions(earlier)
 	work, cancel := context.WithTimeout(ctx, reconcileTimeout)
 	defer cancel()
-	if len(t.claims.ihpas)+len(t.claims.profiles) == 0 {
-		return t.releaseProfiles(work)
-	}
 
-	var errs []error
-	kept := memory{}
-	for _, entry := range t.claims.ihpas {
-		ihpa := entry.Object
-		next, err := t.reconcileIHPA(work, entry, earlier[ihpa.UID].Memory)
-		kept[ihpa.UID], errs = remembered{key: state.KeyOf(ihpa), Memory: next}, append(errs, err)
+	kept, err := t.take(work, earlier)
+	if len(t.claims.ihpas)+len(t.claims.profiles) == 0 {
+		return err
 	}
-	for _, entry := range t.claims.profiles {
-		errs = append(errs, t.reconcileProfile(work, entry))
-	}
-	errs = append(errs, t.releaseProfiles(work))
 	c.memories.put(ref, kept)
 	c.queue.AddAfter(ref, wait.Jitter(resync, 0.2))
 
 	c.metrics.duration.Observe(c.Clock.Since(t.now).Seconds())
-	err := errors.Join(errs...)
 	if err != nil && !passing(err) && ctx.Err() == nil {
 		c.metrics.failures.Inc()
 		if c.queue.NumRequeues(ref) == 0 { // The condition goes on saying it.
@@ -66,9 +56,50 @@ func (c *controller) reconcile(ctx context.Context, ref workload.Ref) error {
 	return err
 }
 
+// take lets each claimant have its say, and then undoes whatever none of them stands behind.
+func (t turn) take(ctx context.Context, earlier memory) (memory, error) {
+	var (
+		errs    []error
+		scalers []*ihpaTurn
+		tended  bool
+	)
+	for _, entry := range t.claims.ihpas {
+		if entry.Object.DeletionTimestamp != nil {
+			errs = append(errs, t.ihpas.RemoveFinalizer(ctx, entry.Object, kapacity.Finalizer))
+			continue
+		}
+		scaler := t.newIHPATurn(entry.Object, earlier[entry.Object.UID])
+		scalers, errs = append(scalers, scaler), append(errs, scaler.run(ctx, entry.Flaw))
+		tended = tended || scaler.inCharge
+	}
+	for _, entry := range t.claims.profiles {
+		inCharge, err := t.reconcileProfile(ctx, entry)
+		tended, errs = tended || inCharge, append(errs, err)
+	}
+	if t.ref.Kind == workload.HPA {
+		errs = append(errs, t.keepFloor(ctx, scalers))
+	} else if !tended {
+		errs = append(errs, t.restorePods(ctx))
+	}
+
+	kept := memory{}
+	for _, scaler := range scalers {
+		errs = append(errs, scaler.finish(ctx))
+		kept[scaler.ihpa.UID] = scaler.next
+	}
+	return kept, errors.Join(append(errs, t.releaseProfiles(ctx))...)
+}
+
+// revisit queues the workload for a time, unless that is zero or has passed.
+func (t turn) revisit(at time.Time) {
+	if at.After(t.now) {
+		t.queue.AddAfter(t.ref, at.Sub(t.Clock.Now()))
+	}
+}
+
 // passing reports whether err only calls for another turn.
 func passing(err error) bool {
-	return state.Passing(err) || apierrors.IsConflict(err)
+	return state.Passing(err) || errors.Is(err, errHeld) || apierrors.IsConflict(err)
 }
 
 // withdrawDecisions drops those of IHPAs that are gone.
@@ -85,7 +116,8 @@ type memory map[types.UID]remembered
 
 type remembered struct {
 	key stream.Key
-	replicas.Memory
+	proposals replicas.Memory
+	checks *checks
 }
 
 type memories struct {

@@ -19,23 +19,23 @@ import (
 	replicav1 "github.com/bellows-autoscaler/bellows/gen/bellows/replica/v1"
 	syncv1 "github.com/bellows-autoscaler/bellows/gen/bellows/sync/v1"
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+	"github.com/bellows-autoscaler/bellows/pkg/plugin"
 	"github.com/bellows-autoscaler/bellows/pkg/service"
 	"github.com/bellows-autoscaler/bellows/pkg/state"
 	"github.com/bellows-autoscaler/bellows/pkg/stream"
 	"github.com/bellows-autoscaler/bellows/pkg/workload"
 )
 
-const (
-	workers     = 8
-	targetIndex = "target"
-)
+const targetIndex = "target"
 
 // IHPA is short for the kind's full name.
 type IHPA = kapacity.IntelligentHorizontalPodAutoscaler
 
-// Options are the addresses of the other services. An empty one is in the same process.
+// Options are the service's own settings.
 type Options struct {
+	// An address is empty for a service in the same process.
 	KubeSync, PortraitGenerator string
+	Plugins plugin.Addresses
 }
 
 // Definition returns the service, for service.Run.
@@ -46,6 +46,7 @@ func Definition(options Options) service.Definition {
 type controller struct {
 	service.Env
 	kubeSync, generator grpc.ClientConnInterface
+	plugins plugin.Registry
 
 	decisions *stream.Hub[*replicav1.Decision]
 	metrics   metrics
@@ -60,6 +61,8 @@ type controller struct {
 	profiles      *state.Store[*kapacity.ReplicaProfile]
 	portraitSpecs *state.Store[*kapacity.HorizontalPortrait]
 	portraits     *portraitFeed
+	// spawn runs work that outlasts a turn, and ends with the service.
+	spawn func(func(context.Context))
 }
 
 func (o Options) newController(env service.Env) (_ service.Service, err error) {
@@ -68,6 +71,9 @@ func (o Options) newController(env service.Env) (_ service.Service, err error) {
 		return nil, err
 	}
 	if c.generator, err = env.Dial(o.PortraitGenerator); err != nil {
+		return nil, err
+	}
+	if c.plugins, err = o.Plugins.Connect(env.Dial); err != nil {
 		return nil, err
 	}
 	c.metrics = newMetrics(env.Metrics, c.decisions)
@@ -90,10 +96,11 @@ func (c *controller) Run(ctx context.Context, term *syncv1.Term) error {
 
 	var background sync.WaitGroup
 	defer background.Wait()
+	c.spawn = func(run func(context.Context)) { background.Go(func() { run(ctx) }) }
 	for _, run := range []func(context.Context){
 		c.ihpas.Run, c.profiles.Run, c.portraitSpecs.Run, c.portraits.run, c.workloads.Run, c.hpas.RunWithContext,
 	} {
-		background.Go(func() { run(ctx) })
+		c.spawn(run)
 	}
 	// Portraits are not waited for: cron rules and bounds must work without them.
 	if !cache.WaitForCacheSync(ctx.Done(), c.ihpas.Loaded, c.profiles.Loaded, c.portraitSpecs.Loaded, c.workloads.Loaded, c.hpas.HasSynced) {
@@ -101,9 +108,7 @@ func (c *controller) Run(ctx context.Context, term *syncv1.Term) error {
 	}
 	c.decisions.MarkSynced()
 	c.ready.Store(true)
-	for range workers {
-		background.Go(func() { service.Work(c.queue, func(ref workload.Ref) error { return c.reconcile(ctx, ref) }) })
-	}
+	service.WorkApart(c.queue, func(ref workload.Ref) error { return c.reconcile(ctx, ref) })
 	return nil
 }
 
@@ -139,7 +144,10 @@ func (c *controller) watch(term *syncv1.Term) (err error) {
 			return []string{hpaTarget(item.(*autoscalingv2.HorizontalPodAutoscaler)).ID()}, nil
 		},
 	})
-	return workload.OnChange(c.hpas, func(hpa *autoscalingv2.HorizontalPodAutoscaler) { c.queue.Add(hpaTarget(hpa)) })
+	return workload.OnChange(c.hpas, func(hpa *autoscalingv2.HorizontalPodAutoscaler) {
+		c.queue.Add(hpaTarget(hpa))
+		c.queue.Add(workload.Ref{Namespace: hpa.Namespace, Kind: workload.HPA, Name: hpa.Name})
+	})
 }
 
 func (c *controller) queueAll() {

@@ -39,9 +39,15 @@ func run(m *testing.M) error {
 	if bellows, err = localcluster.BuildBellows(context.Background(), dir); err != nil {
 		return err
 	}
+	if err := servePlugins(); err != nil {
+		return err
+	}
 	shared, err = localcluster.Start(context.Background(), localcluster.Options{
 		Dir: filepath.Join(dir, "cluster"), Bellows: bellows,
-		ServiceArgs: map[string][]string{localcluster.PortraitGenerator: {"--shared-metrics", sharedMetric}},
+		ServiceArgs: map[string][]string{
+			localcluster.PortraitGenerator: append([]string{"--shared-metrics", sharedMetric}, pluginFlags...),
+			localcluster.ReplicaController: pluginFlags,
+		},
 	})
 	if err != nil {
 		return err

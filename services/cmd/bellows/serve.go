@@ -43,6 +43,7 @@ func servePortraitGenerator() *cobra.Command {
 	cmd := serviceCommand(service.PortraitGenerator, "Turn metrics into replica counts", portraitGeneratorPort,
 		func() []service.Definition { return []service.Definition{portraitgenerator.Definition(options)} })
 	options.AddFlags(cmd.Flags())
+	options.Plugins.AddFlag(cmd.Flags())
 	peerFlag(cmd, &options.KubeSync, service.KubeSync, kubeSyncPort)
 	return cmd
 }
@@ -51,19 +52,23 @@ func serveReplicaController() *cobra.Command {
 	var options replicacontroller.Options
 	cmd := serviceCommand(service.ReplicaController, "Choose each workload's replica count, and apply it", replicaControllerPort,
 		func() []service.Definition { return []service.Definition{replicacontroller.Definition(options)} })
+	options.Plugins.AddFlag(cmd.Flags())
 	peerFlag(cmd, &options.KubeSync, service.KubeSync, kubeSyncPort)
 	peerFlag(cmd, &options.PortraitGenerator, service.PortraitGenerator, portraitGeneratorPort)
 	return cmd
 }
 
 func serveAll() *cobra.Command {
-	var options portraitgenerator.Options
+	var (
+		generator  portraitgenerator.Options
+		controller replicacontroller.Options
+	)
 	cmd := serviceCommand("all", "Run all the services in one process, on one address", allPort, func() []service.Definition {
-		return []service.Definition{
-			kubesync.Definition(), portraitgenerator.Definition(options), replicacontroller.Definition(replicacontroller.Options{}),
-		}
+		controller.Plugins = generator.Plugins
+		return []service.Definition{kubesync.Definition(), portraitgenerator.Definition(generator), replicacontroller.Definition(controller)}
 	})
-	options.AddFlags(cmd.Flags())
+	generator.AddFlags(cmd.Flags())
+	generator.Plugins.AddFlag(cmd.Flags())
 	return cmd
 }
 

@@ -14,6 +14,8 @@ const (
 	ScalingActive IntelligentHorizontalPodAutoscalerConditionType = "ScalingActive"
 	// ScalingLimited is true while minReplicas or maxReplicas changes that count.
 	ScalingLimited IntelligentHorizontalPodAutoscalerConditionType = "ScalingLimited"
+	// GrayProgressing is true until the online count has reached its target. It is absent without a gray strategy.
+	GrayProgressing IntelligentHorizontalPodAutoscalerConditionType = "GrayProgressing"
 	// SpecWarning is present while the spec has a flaw that does not stop scaling.
 	SpecWarning IntelligentHorizontalPodAutoscalerConditionType = "SpecWarning"
 
@@ -52,6 +54,12 @@ const (
 	ReasonTooFewReplicas             = "TooFewReplicas"
 	ReasonTooManyReplicas            = "TooManyReplicas"
 	ReasonDesiredWithinRange         = "DesiredWithinRange"
+	ReasonReplicasMatchPortrait = "ReplicasMatchPortrait"
+	ReasonReplicasNotMatchPortrait = "ReplicasNotMatchPortrait"
+	ReasonStabilityPaused = "StabilityPaused"
+	ReasonStabilityRolledBack = "StabilityRolledBack"
+	ReasonUpdateHPA = "UpdateHPA"
+	ReasonFailedUpdateHPA = "FailedUpdateHPA"
 	ReasonCreateReplicaProfile       = "CreateReplicaProfile"
 	ReasonUpdateReplicaProfile       = "UpdateReplicaProfile"
 )

@@ -1,0 +1,113 @@
+package replicacontroller
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"go.uber.org/zap"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+	"github.com/bellows-autoscaler/bellows/pkg/floor"
+	"github.com/bellows-autoscaler/bellows/pkg/replicas"
+	"github.com/bellows-autoscaler/bellows/pkg/state"
+)
+
+// hpa returns the HPA that the turn is about, or nil if it does not exist.
+func (t turn) hpa() *autoscalingv2.HorizontalPodAutoscaler {
+	item, _, _ := t.hpas.GetStore().GetByKey(t.ref.Namespace + "/" + t.ref.Name)
+	hpa, _ := item.(*autoscalingv2.HorizontalPodAutoscaler)
+	return hpa
+}
+
+// decideFloor works out the least count that the IHPA wants its HPA to keep.
+func (t *ihpaTurn) decideFloor() {
+	hpa := t.hpa()
+	if hpa == nil {
+		t.failure = &replicas.Verdict{
+			Reason: kapacity.ReasonFailedGetScale, Message: fmt.Sprintf("spec.scaleTargetRef names the HPA %s, which does not exist", t.ref.Name),
+		}
+		return
+	}
+	t.portrayed = hpa.Spec.ScaleTargetRef
+	t.asked = t.decide(replicas.Observed{Current: floor.Of(hpa).Added()})
+}
+
+// keepFloor gives an HPA the largest floor that any of its IHPAs asks for, and its own when none does.
+func (t turn) keepFloor(ctx context.Context, scalers []*ihpaTurn) error {
+	hpa := t.hpa()
+	if hpa == nil {
+		return nil
+	}
+	current := floor.Of(hpa)
+	var asked int32
+	for _, scaler := range scalers {
+		switch {
+		case scaler.policy.Preview:
+		case scaler.decision == nil: // Paused or refused, which changes nothing.
+			asked = max(asked, current.Raised)
+		default:
+			asked = max(asked, scaler.asked)
+		}
+	}
+	wanted := current.With(asked, hpa.Spec.MaxReplicas)
+	err := t.setFloor(ctx, hpa, current, wanted)
+	for _, scaler := range scalers {
+		if scaler.decision != nil && !scaler.policy.Preview {
+			scaler.reportFloor(current, wanted, err)
+		}
+	}
+	return err
+}
+
+func (t turn) setFloor(ctx context.Context, hpa *autoscalingv2.HorizontalPodAutoscaler, current, wanted floor.Floor) error {
+	if wanted == current && hpa.Annotations[floor.Annotation] == wanted.Note() {
+		return nil
+	}
+	if wanted.Raised < current.Raised && !t.ihpas.Live() {
+		return state.ErrOffline // An IHPA that is not known yet may ask for more.
+	}
+	var patch struct {
+		Metadata struct {
+			ResourceVersion string             `json:"resourceVersion"`
+			Annotations     map[string]*string `json:"annotations"`
+		} `json:"metadata"`
+		Spec struct {
+			MinReplicas int32 `json:"minReplicas"`
+		} `json:"spec"`
+	}
+	patch.Metadata.ResourceVersion, patch.Spec.MinReplicas = hpa.ResourceVersion, wanted.Raised
+	patch.Metadata.Annotations = map[string]*string{floor.Annotation: nil}
+	if note := wanted.Note(); note != "" {
+		patch.Metadata.Annotations[floor.Annotation] = &note
+	}
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	_, err = t.Kube.AutoscalingV2().HorizontalPodAutoscalers(hpa.Namespace).Patch(ctx, hpa.Name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: "bellows"})
+	if err != nil {
+		return fmt.Errorf("set minReplicas of HPA %s to %d: %w", hpa.Name, wanted.Raised, err)
+	}
+	t.Log.Info("Set an HPA's floor", zap.Stringer("hpa", state.KeyOf(hpa)), zap.Int32("from", current.Raised), zap.Int32("to", wanted.Raised))
+	return nil
+}
+
+func (t *ihpaTurn) reportFloor(before, wanted floor.Floor, err error) {
+	if t.fail(kapacity.ReasonFailedUpdateHPA, err) == nil && wanted.Raised != before.Raised {
+		t.Events.Eventf(t.ihpa, corev1.EventTypeNormal, kapacity.ReasonUpdateHPA,
+			"Set minReplicas of HPA %s from %d to %d. %s", t.ref.Name, before.Raised, wanted.Raised, t.story.Message)
+	}
+	switch {
+	case wanted.Raised < t.asked:
+		t.story.Message += fmt.Sprintf(" The HPA's maxReplicas keeps its minReplicas to %d.", wanted.Raised)
+	case wanted.Added() == 0:
+		t.story.Message += fmt.Sprintf(" The HPA has its own minReplicas of %d.", wanted.Own)
+	default:
+		t.story.Message += fmt.Sprintf(" The HPA's minReplicas is raised from %d to %d.", wanted.Own, wanted.Raised)
+	}
+}

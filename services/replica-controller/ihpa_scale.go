@@ -1,0 +1,169 @@
+package replicacontroller
+
+import (
+	"context"
+	"errors"
+
+	"go.uber.org/zap"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+	"github.com/bellows-autoscaler/bellows/pkg/gray"
+	"github.com/bellows-autoscaler/bellows/pkg/pods"
+	"github.com/bellows-autoscaler/bellows/pkg/replicas"
+	"github.com/bellows-autoscaler/bellows/pkg/state"
+	"github.com/bellows-autoscaler/bellows/pkg/workload"
+)
+
+// errHeld refuses to take pods away while a change is frozen, even those of a step that is committed.
+var errHeld = errors.New("the change is held")
+
+// scale decides on a count, takes the next step towards it, and applies that.
+func (t *ihpaTurn) scale(ctx context.Context) error {
+	scale, err := t.workloads.Scale(ctx, t.ref)
+	if err != nil {
+		return t.fail(kapacity.ReasonFailedGetScale, err)
+	}
+	online, committed := t.online(scale), t.committed()
+	seen := replicas.Observed{Current: online, Committed: committed.Online}
+	if committed.Changing() {
+		seen.Current, seen.Heading = max(online, committed.Online), &committed.Change.To
+	} else if t.profile != nil && t.profile.Spec.Paused {
+		seen.Committed = 0 // Whoever scaled it meanwhile meant to.
+	}
+	target := t.decide(seen)
+	if t.policy.Preview {
+		return nil
+	}
+
+	// A disabled direction outranks the bounds, so they stretch to hold what it allows.
+	allowed := func(n int32) int32 { return replicas.Allowed(t.policy.Direction, seen.Current, t.policy.Bounds.Clamp(n)) }
+	in := gray.Input{
+		Now: t.now, Target: target, Min: allowed(0), Max: max(allowed(t.policy.Bounds.Max), t.policy.Bounds.Max),
+		Online: online, Doubt: t.decision.Doubt, Finding: t.earlier.checks.latest(t.ihpa),
+	}
+	step := t.policy.Gray.Advance(committed, in)
+	t.step, t.story = &step, replicas.Paced(t.story, step)
+	t.revisit(step.Revisit)
+	t.keepChecking(step)
+	return t.apply(ctx, scale, in)
+}
+
+// online returns the workload's count, less the pods that take no traffic.
+func (t turn) online(scale *autoscalingv1.Scale) int32 {
+	selector, err := workload.Selector(t.ref, scale)
+	if err != nil {
+		return scale.Spec.Replicas // The ReplicaProfile reports it.
+	}
+	return pods.Online(scale.Spec.Replicas, t.workloads.Pods(t.ref, selector)).Replicas
+}
+
+// committed returns the last step that was stored for this workload.
+func (t *ihpaTurn) committed() gray.State {
+	if t.profile == nil || profileTarget(t.profile) != t.ref {
+		return gray.State{}
+	}
+	progress, err := gray.Decode(t.profile.Annotations[gray.Annotation])
+	if err != nil {
+		// Starting the change afresh from the present counts is always safe.
+		t.Log.Warn("Ignoring a stored gray step", zap.Stringer("profile", state.KeyOf(t.profile)), zap.Error(err))
+	}
+	spec := t.profile.Spec
+	return gray.State{Counts: pods.Counts{Online: spec.OnlineReplicas, Cutoff: spec.CutoffReplicas, Standby: spec.StandbyReplicas}, Progress: progress}
+}
+
+// apply commits a step and then carries it out. Only a rise that is not paced goes the other way round, so that it never waits for kube-sync.
+func (t *ihpaTurn) apply(ctx context.Context, scale *autoscalingv1.Scale, in gray.Input) error {
+	step, spec := *t.step, t.profileSpec()
+	record := t.recorder(spec, step.Progress)
+	paced := t.policy.Gray.Up != nil && step.Online > in.Min && !step.Alarmed()
+	if step.Online <= in.Online || paced {
+		if err := record(ctx, false); err != nil {
+			return err
+		}
+	}
+	frozen := step.Wait == gray.ForData || step.Wait == gray.ForCalm && step.Alarm.Action == kapacity.StabilizationPause
+	err := t.applyProfile(ctx, application{
+		spec: spec, stored: t.profile, owner: t.ihpa, scale: scale, why: t.story.Message,
+		permit: func(ctx context.Context) error {
+			if frozen && scale.Spec.Replicas <= in.Max {
+				return errHeld
+			}
+			return record(ctx, true)
+		},
+	})
+	return errors.Join(t.fail(kapacity.ReasonFailedUpdateScale, err), record(ctx, false))
+}
+
+// recorder returns a function that commits a step at most once. As proof, it commits even if the step is stored already.
+func (t *ihpaTurn) recorder(spec kapacity.ReplicaProfileSpec, progress gray.Progress) func(ctx context.Context, proof bool) error {
+	var (
+		tried  bool
+		result error
+	)
+	return func(ctx context.Context, proof bool) error {
+		if !tried && (proof || !t.isStored(spec, progress)) {
+			tried, result = true, t.commitProfile(ctx, spec, progress)
+		}
+		return result
+	}
+}
+
+func (t *ihpaTurn) isStored(spec kapacity.ReplicaProfileSpec, progress gray.Progress) bool {
+	note, err := progress.Encode()
+	return err == nil && t.profile != nil && t.profile.Annotations[gray.Annotation] == note && equality.Semantic.DeepEqual(t.profile.Spec, spec)
+}
+
+// commitProfile stores a step. Its success proves that this process still leads, and decided from the latest step.
+func (t *ihpaTurn) commitProfile(ctx context.Context, spec kapacity.ReplicaProfileSpec, progress gray.Progress) error {
+	note, err := progress.Encode()
+	if err != nil {
+		return err
+	}
+	edit := func(rp *kapacity.ReplicaProfile) {
+		rp.Spec = spec
+		if delete(rp.Annotations, gray.Annotation); note != "" {
+			metav1.SetMetaDataAnnotation(&rp.ObjectMeta, gray.Annotation, note)
+		}
+	}
+	counts := pods.Counts{Online: spec.OnlineReplicas, Cutoff: spec.CutoffReplicas, Standby: spec.StandbyReplicas}
+	switch {
+	case !t.ihpas.Live():
+		return state.ErrOffline
+	case t.profile == nil:
+		created := &kapacity.ReplicaProfile{ObjectMeta: ownedBy(t.ihpa, t.ihpa.Name)}
+		edit(created)
+		if err = t.profiles.Create(ctx, created); err == nil {
+			t.Events.Eventf(t.ihpa, corev1.EventTypeNormal, kapacity.ReasonCreateReplicaProfile, "Created the ReplicaProfile with %s.", counts)
+		}
+		return t.fail(kapacity.ReasonFailedCreateReplicaProfile, err)
+	case t.profile.DeletionTimestamp != nil:
+		return state.ErrBehind // It is made again once it has gone.
+	}
+	if err = t.profiles.Change(ctx, t.profile, edit); err == nil && counts != t.committed().Counts {
+		t.Events.Eventf(t.ihpa, corev1.EventTypeNormal, kapacity.ReasonUpdateReplicaProfile, "Set the ReplicaProfile to %s.", counts)
+	}
+	return t.fail(kapacity.ReasonFailedUpdateReplicaProfile, err)
+}
+
+// profileSpec has the API server's defaults filled in, so that it equals what is stored.
+func (t *ihpaTurn) profileSpec() kapacity.ReplicaProfileSpec {
+	spec := kapacity.ReplicaProfileSpec{
+		ScaleTargetRef: t.ihpa.Spec.ScaleTargetRef, AllowedScalingDirection: t.policy.Direction,
+		OnlineReplicas: t.step.Online, CutoffReplicas: t.step.Cutoff, StandbyReplicas: t.step.Standby,
+		Behavior: kapacity.ReplicaProfileBehavior{
+			PodSorter:            kapacity.PodSorter{Type: kapacity.PodSorterWorkloadDefault},
+			PodTrafficController: kapacity.PodTrafficController{Type: kapacity.PodTrafficReadinessGate},
+		},
+	}
+	if !t.step.Changing() && t.step.Online == t.decision.Replicas {
+		spec.OnlineReplicas = t.decision.Online // The profile shows what a disabled direction holds back.
+	}
+	if behavior := t.ihpa.Spec.Behavior.ReplicaProfile; behavior != nil {
+		spec.Behavior = *behavior
+	}
+	return spec
+}
