@@ -19,6 +19,8 @@ const (
 	peakCores = 30.0
 	// longestHistory is as much as Bellows reads.
 	longestHistory = 28 * day
+	// tieBreak is the weight of a stretch's own rise in its gain.
+	tieBreak = 0.01
 )
 
 // recordedScenario moves a recording in time, and never speeds it up: a day
@@ -55,8 +57,8 @@ type stretch struct {
 	rise time.Time
 	// before and after are the means on either side of the rise.
 	before, after, peak float64
-	// gain is the rise of these minutes plus that of the hour around them.
-	// Without the hour, the steepest stretch of most loads would be noise.
+	// gain is the rise of the hour around them. Their own rise only settles near
+	// ties: to choose by it would be to play the worst noise of the day.
 	gain float64
 }
 
@@ -77,7 +79,7 @@ func steepestStretch(recorded series.Series) (best stretch, ok bool) {
 		if math.IsNaN(s.peak) || s.after <= s.before {
 			continue
 		}
-		s.gain = s.after - s.before + mean(values[i:min(i+trend, len(values))]) - mean(values[max(0, i-trend):i])
+		s.gain = mean(values[i:min(i+trend, len(values))]) - mean(values[max(0, i-trend):i]) + tieBreak*(s.after-s.before)
 		if !ok || s.gain > best.gain {
 			best, ok = s, true
 		}
