@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -20,6 +21,9 @@ import (
 
 // Prometheus refuses a range query of more than 11,000 points.
 const maxPoints = 10_000
+
+// quotedValue is how the YAML library cites a value in the wrong place, which may be a credential.
+var quotedValue = regexp.MustCompile("(?s) `.*`")
 
 // A Client is safe for concurrent use. Its errors never hold the server's address or credentials.
 type Client struct {
@@ -36,7 +40,7 @@ func New(address, httpConfigFile string) (*Client, error) {
 	if httpConfigFile != "" {
 		var err error
 		if settings, _, err = config.LoadHTTPConfigFile(httpConfigFile); err != nil {
-			return nil, fmt.Errorf("read %s: %w", httpConfigFile, err)
+			return nil, fmt.Errorf("read %s: %s", httpConfigFile, quotedValue.ReplaceAllString(err.Error(), ""))
 		}
 	}
 	httpClient, err := config.NewClientFromConfig(*settings, "bellows")
@@ -61,6 +65,9 @@ func (c *Client) Instant(ctx context.Context, query string, at time.Time) (model
 // describes that step. Steps without a usable value are gaps. If any part of
 // the range cannot be read, none of it is returned.
 func (c *Client) History(ctx context.Context, query string, start, end time.Time, step time.Duration) (series.Series, error) {
+	if step < time.Millisecond {
+		return series.Series{}, fmt.Errorf("the step is %v: it must be at least 1ms", step)
+	}
 	history := series.Gaps(start, step, max(0, int(end.Sub(start)/step)))
 	for from := 0; from < len(history.Values); from += maxPoints {
 		if err := c.fill(ctx, query, history.Slice(from, min(from+maxPoints, len(history.Values)))); err != nil {
@@ -94,8 +101,9 @@ func result[T model.Value](value model.Value, warnings promv1.Warnings, _ promv1
 	}
 	for _, warning := range warnings {
 		// Thanos and remote reads report a store that is down as a warning beside a smaller sum.
+		// Its text has the store's address, which is not for a tenant to read.
 		if !strings.HasPrefix(warning, "PromQL ") {
-			return typed, &Error{"gave only a part of the answer: " + warning}
+			return typed, &Error{"gave only a part of the answer, with a warning; a store behind it may be down"}
 		}
 	}
 	typed, ok := value.(T)

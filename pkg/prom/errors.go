@@ -2,8 +2,10 @@ package prom
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
@@ -32,6 +34,13 @@ func explain(err error) error {
 			return &Error{"did not answer as Prometheus does; check its URL"}
 		}
 		return &Error{"refused the query: " + refusal.Msg}
+	}
+	// These two name hosts and ports, however far they are unwrapped.
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
+		return &Error{"cannot be reached: its name does not resolve"}
+	}
+	if _, ok := errors.AsType[x509.HostnameError](err); ok {
+		return &Error{"cannot be reached: its certificate is for another name"}
 	}
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)

@@ -15,6 +15,12 @@ const (
 	cpuSeries    = "container_cpu_usage_seconds_total"
 	memorySeries = "container_memory_working_set_bytes"
 
+	// A rate over a window sinks as scrapes go missing, and starts low in a new
+	// pod. That is right for adding up history, and would pass for a light load
+	// in a current value, which is therefore taken from the last two samples.
+	pastRate    = "rate(%s[2m])"
+	currentRate = "irate(%s[3m])"
+
 	// Labels that tell copies of one series apart: a second scrape job, or the other half of an HA pair.
 	copyLabels = "job, prometheus, prometheus_replica"
 )
@@ -28,39 +34,48 @@ type Queries struct {
 // ContainerUse gives the latest use of a resource by each container of a namespace, by pod and container.
 func (Queries) ContainerUse(m metric.Metric, namespace string) string {
 	if m.IsCPU() {
-		return perContainer("irate(%s[3m])", cpuSeries, match("namespace", "=", namespace))
+		return perContainer(currentRate, cpuSeries, match("namespace", "=", namespace))
 	}
 	return perContainer("last_over_time(%s[2m])", memorySeries, match("namespace", "=", namespace))
 }
 
 // PodValues gives a Pods metric for each pod of a namespace, by pod.
 func (Queries) PodValues(m metric.Metric, namespace string) string {
-	return perPod(m, match("namespace", "=", namespace))
+	return perPod(m, currentRate, match("namespace", "=", namespace))
 }
 
 // Total gives a workload's whole demand as one series: the sum over its pods,
 // which scaling does not change, or the value of an Object or External metric.
 func (q Queries) Total(m metric.Metric, ref workload.Ref) string {
+	return q.total(m, ref, pastRate)
+}
+
+// Current gives the latest value of an Object or External metric.
+func (q Queries) Current(m metric.Metric, ref workload.Ref) string {
+	return q.total(m, ref, currentRate)
+}
+
+func (q Queries) total(m metric.Metric, ref workload.Ref, rate string) string {
 	namespace := match("namespace", "=", ref.Namespace)
 	switch {
 	case m.IsCPU():
-		return sum(perContainer("rate(%s[2m])", cpuSeries, containersOf(m, ref)...))
+		return sum(perContainer(rate, cpuSeries, containersOf(m, ref)...))
 	case m.IsResource():
 		return sum(perContainer("max_over_time(%s[2m])", memorySeries, containersOf(m, ref)...))
 	case m.IsPerPod():
-		return sum(perPod(m, namespace, match("pod", "=~", PodPattern(ref))))
+		return sum(perPod(m, rate, namespace, match("pod", "=~", PodPattern(ref))))
 	case m.Source == autoscalingv2.ObjectMetricSourceType:
-		return sum(once(m, copyLabels, namespace, match(strings.ToLower(m.Object.Kind), "=", m.Object.Name)))
+		return sum(once(m, rate, copyLabels, namespace, match(strings.ToLower(m.Object.Kind), "=", m.Object.Name)))
 	case slices.Contains(q.Shared, m.Name):
-		return sum(once(m, copyLabels))
+		return sum(once(m, rate, copyLabels))
 	default:
-		return sum(once(m, copyLabels, namespace))
+		return sum(once(m, rate, copyLabels, namespace))
 	}
 }
 
 // Throttling gives the share of scheduling periods in which a workload's containers ran into their CPU limits.
 func (Queries) Throttling(m metric.Metric, ref workload.Ref) string {
-	periods := func(name string) string { return sum(perContainer("rate(%s[2m])", name, containersOf(m, ref)...)) }
+	periods := func(name string) string { return sum(perContainer(pastRate, name, containersOf(m, ref)...)) }
 	return periods("container_cpu_cfs_throttled_periods_total") + " / " + periods("container_cpu_cfs_periods_total")
 }
 
@@ -80,17 +95,17 @@ func perContainer(function, name string, matchers ...matcher) string {
 }
 
 // perPod adds up a pod's series. One pod at two addresses is still one pod.
-func perPod(m metric.Metric, matchers ...matcher) string {
-	return "sum by (pod) (" + once(m, copyLabels+", instance", matchers...) + ")"
+func perPod(m metric.Metric, rate string, matchers ...matcher) string {
+	return "sum by (pod) (" + once(m, rate, copyLabels+", instance", matchers...) + ")"
 }
 
 // once reads a custom metric without its copies, and a counter as a rate a
 // second. Copies may also differ in service and endpoint, but within one job
 // those are as likely to be the application's own labels, and so are added up.
-func once(m metric.Metric, copies string, matchers ...matcher) string {
+func once(m metric.Metric, rate, copies string, matchers ...matcher) string {
 	values := selectSeries(m.Name, append(matchers, fromSelector(m.Selector)...)...)
 	if strings.HasSuffix(m.Name, "_total") {
-		values = "rate(" + values + "[2m])"
+		values = fmt.Sprintf(rate, values)
 	}
 	return "max without (" + copies + ") (sum without (service, endpoint) (" + values + "))"
 }

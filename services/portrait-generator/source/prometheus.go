@@ -69,7 +69,7 @@ func (p *Prometheus) containerUse(ctx context.Context, query string) (map[string
 func (p *Prometheus) Total(ctx context.Context, m metric.Metric, target Target) (float64, error) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
-	vector, err := p.client.Instant(ctx, p.queries.Total(m, target.Ref), p.clock.Now())
+	vector, err := p.client.Instant(ctx, p.queries.Current(m, target.Ref), p.clock.Now())
 	if err != nil {
 		return 0, err
 	}

@@ -32,8 +32,8 @@ func (s *shared[T]) get(ctx context.Context, question string, ask func(context.C
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Timeout)
 			defer cancel()
 			a.value, a.err = ask(ctx)
-			close(a.done)
 			s.clock.AfterFunc(sharedFor, func() { s.answers.Delete(question) })
+			close(a.done)
 		}()
 	}
 	select {
