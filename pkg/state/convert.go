@@ -3,9 +3,11 @@ package state
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 
 	"google.golang.org/protobuf/types/known/structpb"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	syncv1 "github.com/bellows-autoscaler/bellows/gen/bellows/sync/v1"
@@ -13,23 +15,34 @@ import (
 	"github.com/bellows-autoscaler/bellows/pkg/stream"
 )
 
-// decode returns an object without its spec if that cannot be read, so that its owner can still be told.
+// decode leaves out a status that cannot be read, which the next mirror
+// replaces, and a spec that cannot be read, so that its owner can still be told.
 func decode[T Object[T]](manifest *syncv1.Manifest) (Entry[T], error) {
 	fields := manifest.GetObject().AsMap()
 	object, err := fromFields[T](fields)
 	if err == nil {
 		return Entry[T]{Object: object}, nil
 	}
-	specFlaw := flaw.Invalid(field.NewPath("spec"), "cannot be read: %v", err)
-	delete(fields, "spec")
+	if _, err := fromFields[T](map[string]any{"status": fields["status"]}); err != nil {
+		delete(fields, "status")
+	}
+	var specFlaw error
+	if _, err := fromFields[T](map[string]any{"spec": fields["spec"]}); err != nil {
+		specFlaw = flaw.Invalid(field.NewPath("spec"), "cannot be read: %v", err)
+		delete(fields, "spec")
+	}
 	object, err = fromFields[T](fields)
 	return Entry[T]{Object: object, Flaw: specFlaw}, err
 }
 
 func fromFields[T any](fields map[string]any) (object T, err error) {
+	if err := checkQuantities(nil, reflect.TypeFor[T](), fields); err != nil {
+		return object, err
+	}
 	data, err := json.Marshal(fields)
 	if err == nil {
-		err = json.Unmarshal(data, &object)
+		// Unlike the standard decoder it minds the case of names, as the API server and the check above do.
+		err = kubejson.Unmarshal(data, &object)
 	}
 	return object, err
 }
