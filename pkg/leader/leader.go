@@ -83,7 +83,6 @@ func (e *Election) Run(ctx context.Context, lead func(context.Context, *syncv1.T
 			LockConfig: resourcelock.ResourceLockConfig{Identity: e.identity},
 		},
 		LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod,
-		ReleaseOnCancel: true,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(office context.Context) { elected <- office },
 			OnStoppedLeading: func() {},
@@ -104,6 +103,8 @@ func (e *Election) Run(ctx context.Context, lead func(context.Context, *syncv1.T
 	defer func() {
 		resign()
 		<-resigned
+		e.holder.Store(nil)
+		e.release(context.WithoutCancel(ctx))
 	}()
 
 	select {
@@ -111,6 +112,19 @@ func (e *Election) Run(ctx context.Context, lead func(context.Context, *syncv1.T
 		return e.serve(ctx, office, lead)
 	case <-ctx.Done():
 		return nil
+	}
+}
+
+// release lets a standby take over at once. If it fails, the lease just runs
+// out. The elector's own ReleaseOnCancel will not do: after a failed renewal
+// it releases first and stops the work afterwards, when another may lead already.
+func (e *Election) release(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, retryPeriod)
+	defer cancel()
+	leases := e.leases.Client.Leases(e.leases.Namespace)
+	if lease, err := leases.Get(ctx, e.service, metav1.GetOptions{}); err == nil && termOf(lease).GetHolder() == e.identity {
+		lease.Spec.HolderIdentity = nil
+		_, _ = leases.Update(ctx, lease, metav1.UpdateOptions{})
 	}
 }
 
