@@ -105,6 +105,9 @@ func (c *Cache) watch(ctx context.Context, kind Kind) (watchedKind, error) {
 	if watched.resource, watched.err = Discover(ctx, c.kube.Discovery(), kind); watched.err == nil {
 		watched.informer, watched.err = c.follow(ctx, kind, watched.resource)
 	}
+	if watched.err != nil && ctx.Err() != nil {
+		return watched, watched.err // One caller's deadline says nothing about the kind.
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.kinds[kind] = watched
