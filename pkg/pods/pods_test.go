@@ -35,7 +35,10 @@ func TestOnlyLivingOnlinePodsCarryLoad(t *testing.T) {
 	if diff := cmp.Diff(pods.Fleet{Replicas: 3, Pods: all[:3]}, pods.Online(5, all)); diff != "" {
 		t.Error(diff)
 	}
-	if got := pods.Online(1, all).Replicas; got != 0 {
+	if got := pods.Online(3, all).Replicas; got != 3 {
+		t.Errorf("while the parked pods are being removed, %d are online", got)
+	}
+	if got := pods.Online(1, all[3:]).Replicas; got != 0 {
 		t.Errorf("with more pods cut off than wanted, %d are online", got)
 	}
 	if diff := cmp.Diff(map[kapacity.PodState]int32{"Online": 2, "Cutoff": 1, "Standby": 1}, pods.Running(all)); diff != "" {

@@ -20,16 +20,11 @@ func refuses(err error, want string) bool {
 }
 
 func TestASpecThatCannotBeObeyedWholeIsRefused(t *testing.T) {
-	const job = `{type: Dynamic, dynamic: {portraitType: Predictive, algorithm: {type: ExternalJob}}}`
 	for _, c := range [][2]string{
-		{`spec: {behavior: {scaleUp: {grayStrategy: {}}}}`, "Unsupported spec.behavior.scaleUp.grayStrategy"},
-		{`spec: {behavior: {scaleDown: {grayStrategy: {}}}}`, "Unsupported spec.behavior.scaleDown.grayStrategy"},
-		{`spec: {behavior: {replicaProfile: {podSorter: {type: External}}}}`, "Unsupported spec.behavior.replicaProfile.podSorter"},
-		{`spec: {stabilityCheckers: [{type: Metrics}]}`, "Unsupported spec.stabilityCheckers"},
-		{`spec: {scaleTargetRef: {kind: HorizontalPodAutoscaler}}`, "Unsupported spec.scaleTargetRef"},
-		{`spec: {portraitProviders: [` + static(1, 1) + `,` + job + `]}`, "Unsupported spec.portraitProviders[1].dynamic.algorithm.type"},
+		{`spec: {scaleTargetRef: {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}, stabilityCheckers: [{type: Metrics}]}`, "InvalidSpec spec.stabilityCheckers"},
+		{`spec: {scaleTargetRef: {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}, behavior: {scaleUp: {grayStrategy: {}}}}`, "InvalidSpec spec.behavior"},
 		{`spec: {portraitProviders: [` + reactive(1) + `,` + reactive(2) + `]}`, "InvalidSpec spec.portraitProviders[1].dynamic.portraitType"},
-		{`metadata: {annotations: {bellows.dev/respect-pdb: "true"}}`, "Unsupported metadata.annotations[bellows.dev/respect-pdb]"},
+		{`metadata: {annotations: {bellows.dev/misspelled: "true"}}`, "Unsupported metadata.annotations[bellows.dev/misspelled]"},
 		{`metadata: {annotations: {bellows.dev/scale-down-window: "300"}}`, "InvalidSpec metadata.annotations[bellows.dev/scale-down-window]"},
 		{`metadata: {annotations: {bellows.dev/scale-down-window: -1m}}`, "InvalidSpec metadata.annotations[bellows.dev/scale-down-window]"},
 	} {

@@ -30,7 +30,7 @@ func Passing(err error) bool {
 
 // Create commits a new object.
 func (s *Store[T]) Create(ctx context.Context, object T) error {
-	fields, err := encode(object)
+	fields, err := ToStruct(object)
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,13 @@ func fromFields[T any](fields map[string]any) (object T, err error) {
 	return object, err
 }
 
-func encode[T any](object T) (*structpb.Struct, error) {
+// FromStruct reads a manifest, or a part of one, from its wire form.
+func FromStruct[T any](fields *structpb.Struct) (T, error) {
+	return fromFields[T](fields.AsMap())
+}
+
+// ToStruct is the inverse of FromStruct.
+func ToStruct[T any](object T) (*structpb.Struct, error) {
 	data, err := json.Marshal(object)
 	if err != nil {
 		return nil, err

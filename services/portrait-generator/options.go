@@ -25,7 +25,7 @@ type Options struct {
 	PrometheusURL, PrometheusConfig string
 	ResourceMetrics, CustomMetrics  string
 	SharedMetrics                   []string
-	Plugins plugin.Addresses
+	Plugins                         plugin.Addresses
 }
 
 // AddFlags adds the options that say where metrics come from.

@@ -38,7 +38,7 @@ type generator struct {
 	service.Env
 	kubeSync  grpc.ClientConnInterface
 	sources   sources
-	plugins plugin.Registry
+	plugins   plugin.Registry
 	loads     *semaphore.Weighted
 	workloads *workload.Cache
 	hub       *stream.Hub[*portraitv1.Portrait]

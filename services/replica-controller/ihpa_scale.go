@@ -40,7 +40,9 @@ func (t *ihpaTurn) scale(ctx context.Context) error {
 	}
 
 	// A disabled direction outranks the bounds, so they stretch to hold what it allows.
-	allowed := func(n int32) int32 { return replicas.Allowed(t.policy.Direction, seen.Current, t.policy.Bounds.Clamp(n)) }
+	allowed := func(n int32) int32 {
+		return replicas.Allowed(t.policy.Direction, seen.Current, t.policy.Bounds.Clamp(n))
+	}
 	in := gray.Input{
 		Now: t.now, Target: target, Min: allowed(0), Max: max(allowed(t.policy.Bounds.Max), t.policy.Bounds.Max),
 		Online: online, Doubt: t.decision.Doubt, Finding: t.earlier.checks.latest(t.ihpa),
@@ -159,7 +161,9 @@ func (t *ihpaTurn) profileSpec() kapacity.ReplicaProfileSpec {
 			PodTrafficController: kapacity.PodTrafficController{Type: kapacity.PodTrafficReadinessGate},
 		},
 	}
-	if !t.step.Changing() && t.step.Online == t.decision.Replicas {
+	if t.step.Changing() {
+		spec.AllowedScalingDirection = kapacity.DirectionBoth // The target heeds the direction, and a rollback must not.
+	} else if t.step.Online == t.decision.Replicas {
 		spec.OnlineReplicas = t.decision.Online // The profile shows what a disabled direction holds back.
 	}
 	if behavior := t.ihpa.Spec.Behavior.ReplicaProfile; behavior != nil {

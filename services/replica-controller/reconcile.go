@@ -115,9 +115,9 @@ func (t turn) withdrawDecisions(earlier memory) {
 type memory map[types.UID]remembered
 
 type remembered struct {
-	key stream.Key
+	key       stream.Key
 	proposals replicas.Memory
-	checks *checks
+	checks    *checks
 }
 
 type memories struct {

@@ -35,7 +35,7 @@ type IHPA = kapacity.IntelligentHorizontalPodAutoscaler
 type Options struct {
 	// An address is empty for a service in the same process.
 	KubeSync, PortraitGenerator string
-	Plugins plugin.Addresses
+	Plugins                     plugin.Addresses
 }
 
 // Definition returns the service, for service.Run.
@@ -46,7 +46,7 @@ func Definition(options Options) service.Definition {
 type controller struct {
 	service.Env
 	kubeSync, generator grpc.ClientConnInterface
-	plugins plugin.Registry
+	plugins             plugin.Registry
 
 	decisions *stream.Hub[*replicav1.Decision]
 	metrics   metrics

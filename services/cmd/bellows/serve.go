@@ -80,7 +80,9 @@ func serviceCommand(name, short string, port int, definitions func() []service.D
 		Short:   short,
 		Example: "  bellows serve " + name + " --insecure",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return service.Run(cmd.Context(), options, definitions()...) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return service.Run(cmd.Context(), options, definitions()...)
+		},
 	}
 	options.AddFlags(cmd.Flags())
 	return cmd
