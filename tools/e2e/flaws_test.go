@@ -32,9 +32,7 @@ func TestABadIHPANamesItsFieldAndHurtsOnlyItself(tt *testing.T) {
 		{scaler("", lower, reactive(cpu(50)), reactive(cpu(60))), invalid, "portraitProviders[2].dynamic.portraitType"},
 		{scaler("", lower).annotated("bellows.dev/scale-down-window: soon"), invalid, "scale-down-window"},
 		{scaler("", lower).annotated("bellows.dev/no-such-setting: x"), unsupported, "no-such-setting"},
-		{scaler("", lower).with("behavior: {scaleDown: {grayStrategy: {grayState: Cutoff, changePercent: 50, changeIntervalSeconds: 30}}}"),
-			unsupported, "scaleDown.grayStrategy"},
-		{scaler("", lower).with("stabilityCheckers: [{type: External, stabilizationAction: Pause, external: {name: slo}}]"), unsupported, "stabilityCheckers"},
+		{scaler("", lower).with("stabilityCheckers: [{type: Metrics, stabilizationAction: Rollback}]"), kapacity.ReasonStabilityPaused, "stabilityCheckers[0].metrics"},
 		{bad("{type: Dynamic, priority: 1, dynamic: {portraitType: Burst, algorithm: {type: KubeHPA}}}"), unsupported, "portraitType"},
 	}
 	var checks []check

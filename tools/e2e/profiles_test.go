@@ -5,8 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
 )
 
@@ -42,17 +40,12 @@ func TestTheOlderOfTwoPoliciesHoldsTheWorkload(tt *testing.T) {
 
 func TestAnIHPADoesNotFightAnHPA(tt *testing.T) {
 	t := parallelTenant(tt)
-	t.apply(deployment("web", 2), `
-apiVersion: autoscaling/v2
-kind: HorizontalPodAutoscaler
-metadata: {name: stock}
-spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, minReplicas: 2, maxReplicas: 2}`,
-		scaler("web", static(0, 4)).with("scaleMode: Preview"))
+	t.apply(deployment("web", 2), stockHPA(2, 2), scaler("web", static(0, 4)).with("scaleMode: Preview"))
 	t.eventually(t.active("web", "asks for 4"))
 	t.apply(scaler("web", static(0, 4)))
 	t.eventually(t.says("web", kapacity.ReasonConflict, "HorizontalPodAutoscaler stock"), t.field(deployments, "web", "metadata.generation", 1))
 
-	t.delete(schema.GroupVersionResource{Group: "autoscaling", Version: "v2", Resource: "horizontalpodautoscalers"}, "stock")
+	t.delete(hpas, "stock")
 	t.eventually(t.replicas("web", 4))
 }
 
