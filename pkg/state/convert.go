@@ -3,6 +3,7 @@ package state
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 
 	"google.golang.org/protobuf/types/known/structpb"
@@ -16,7 +17,7 @@ import (
 )
 
 // decode leaves out a status that cannot be read, which the next mirror
-// replaces, and a spec that cannot be read, so that its owner can still be told.
+// replaces, and such parts of a spec, so that its owner can still be told.
 func decode[T Object[T]](manifest *syncv1.Manifest) (Entry[T], error) {
 	fields := manifest.GetObject().AsMap()
 	object, err := fromFields[T](fields)
@@ -29,7 +30,13 @@ func decode[T Object[T]](manifest *syncv1.Manifest) (Entry[T], error) {
 	var specFlaw error
 	if _, err := fromFields[T](map[string]any{"spec": fields["spec"]}); err != nil {
 		specFlaw = flaw.Invalid(field.NewPath("spec"), "cannot be read: %v", err)
-		delete(fields, "spec")
+		// The rest still says which workload the object claims.
+		members, _ := fields["spec"].(map[string]any)
+		maps.DeleteFunc(members, func(name string, member any) bool {
+			_, err := fromFields[T](map[string]any{"spec": map[string]any{name: member}})
+			return err != nil
+		})
+		fields["spec"] = members
 	}
 	object, err = fromFields[T](fields)
 	return Entry[T]{Object: object, Flaw: specFlaw}, err

@@ -28,7 +28,7 @@ type Object[T any] interface {
 // An Entry is an object as last seen. It is shared: copy it before changing it.
 type Entry[T Object[T]] struct {
 	Object T
-	// Flaw is set when the stored object does not fit its Go type. Object then has no spec.
+	// Flaw is set when the stored object does not fit its Go type. Object then lacks a part of its spec.
 	Flaw error
 }
 
