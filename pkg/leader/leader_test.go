@@ -3,6 +3,7 @@ package leader_test
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -59,7 +60,7 @@ type service struct {
 }
 
 func newService(t *testing.T) *service {
-	return &service{t: t, leases: fake.NewSimpleClientset().CoordinationV1().Leases("bellows")} //nolint:staticcheck // NewClientset takes seconds to load its schema.
+	return &service{t: t, leases: fake.NewSimpleClientset().CoordinationV1().Leases("bellows")}
 }
 
 // join starts a candidate whose work takes windDown to stop.
@@ -68,8 +69,8 @@ func (s *service) join(address string, windDown time.Duration) *candidate {
 	c.Election = leader.NewElection(leader.Leases{Client: &c.link, Namespace: "bellows"}, "replica-controller", address)
 	ctx, stop := context.WithCancel(s.t.Context())
 	c.stop = stop
-	go func() {
-		defer close(c.ended)
+	var running sync.WaitGroup
+	running.Go(func() {
 		c.ended <- c.Run(ctx, func(ctx context.Context, term *syncv1.Term) error {
 			defer s.working.Add(-1)
 			if s.working.Add(1) > 1 {
@@ -80,8 +81,8 @@ func (s *service) join(address string, windDown time.Duration) *candidate {
 			time.Sleep(windDown)
 			return nil
 		})
-	}()
-	s.t.Cleanup(func() { <-c.ended })
+	})
+	s.t.Cleanup(running.Wait)
 	synctest.Wait()
 	return c
 }
