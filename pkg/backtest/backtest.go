@@ -17,6 +17,8 @@ import (
 type Result struct {
 	// Demand is the history, with every unusable reading turned into a gap.
 	Demand series.Series
+	// Saturated is Options.Saturated.
+	Saturated []bool
 	// Settings are those in force, given or chosen.
 	Settings Settings
 	// WarmUp is the first part of Demand, which the scalers see and which is not scored.
@@ -61,7 +63,7 @@ func Replicas(ctx context.Context, demand series.Series, options Options) (*Resu
 	if err != nil {
 		return nil, err
 	}
-	course, err := NewCourse(demand, settings.PodCapacity, settings.Startup)
+	course, err := NewCourse(demand, settings.PodCapacity, settings.servesAfter())
 	if err != nil {
 		return nil, err
 	}
@@ -71,17 +73,18 @@ func Replicas(ctx context.Context, demand series.Series, options Options) (*Resu
 	}
 	progress := &meter{total: len(risks) * len(demand.Values), report: options.Progress}
 
-	orders, plans, err := replay(ctx, demand, settings, progress)
+	orders, plans, err := replay(ctx, demand, options.Saturated, settings, progress)
 	if err != nil {
 		return nil, err
 	}
 	result := &Result{
-		Demand:   demand,
-		Settings: settings,
-		WarmUp:   course.WarmUp(),
-		Bellows:  course.Run(orders),
-		Plans:    plans,
-		Present:  course.RunHPA(settings.HPA),
+		Demand:    demand,
+		Saturated: options.Saturated,
+		Settings:  settings,
+		WarmUp:    course.WarmUp(),
+		Bellows:   course.Run(orders),
+		Plans:     plans,
+		Present:   course.RunHPA(settings.HPA),
 	}
 	result.Notes = result.caveats()
 	result.Tuned, err = course.TuneHPA(ctx, max(settings.Risk, result.Bellows.ShortShare), settings.Bounds)

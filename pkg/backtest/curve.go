@@ -33,7 +33,7 @@ func (r *Result) curve(ctx context.Context, course *Course, risks []float64, pro
 		point := Point{Risk: risk, Score: r.Bellows.Score}
 		if settings := r.Settings; risk != settings.Risk {
 			settings.Risk = risk
-			orders, _, err := replay(ctx, r.Demand, settings, progress)
+			orders, _, err := replay(ctx, r.Demand, r.Saturated, settings, progress)
 			if err != nil {
 				return Curve{}, err
 			}

@@ -24,11 +24,23 @@ func (r *Result) Facts() []Fact {
 		describeHistory(r.Demand),
 		{"Scored", fmt.Sprintf("the last %s, after a warm-up of %s", FormatDuration(span(r.Demand)-r.WarmUp), FormatDuration(r.WarmUp))},
 		{"Pod capacity", remark(FormatNumber(s.PodCapacity), s.Chosen.PodCapacity, capacityBasis)},
-		{"Start-up time", remark(FormatDuration(s.Startup), s.Chosen.Startup, "chosen")},
+		{"Start-up time", s.describeStartup()},
 		{"Risk budget", remark(FormatShare(s.Risk)+" of the time under capacity", s.Chosen.Risk, "chosen")},
 		{"Replicas", formatBounds(s.Bounds)},
 		{"HPA", remark(s.HPA.String(), s.Chosen.HPATarget, "chosen")},
 	}
+}
+
+func (s Settings) describeStartup() string {
+	basis := "chosen"
+	if s.Chosen.FromPods {
+		basis = "measured from the pods"
+	}
+	text := remark(FormatDuration(s.Startup), s.Chosen.Startup, basis)
+	if s.Live {
+		text += fmt.Sprintf("; scored as %s, and ordered %s ahead, as it is live", FormatDuration(s.servesAfter()), FormatDuration(s.Lead))
+	}
+	return text
 }
 
 // Facts describe the history and the horizon.

@@ -26,6 +26,9 @@ const (
 // ErrTooLarge is wrapped by the error for a request that is past a limit.
 var ErrTooLarge = errors.New("past the limit")
 
+// ErrTooShort is wrapped by the error for a history with nothing to learn from, or nothing to score.
+var ErrTooShort = errors.New("the history holds no measurement")
+
 // usable checks a history, and returns a copy in which negative and infinite
 // readings are gaps, as they are to the planner.
 func usable(demand series.Series) (series.Series, error) {
@@ -44,7 +47,7 @@ func usable(demand series.Series) (series.Series, error) {
 		}
 	}
 	if len(measured(demand.Values)) == 0 {
-		return series.Series{}, errors.New("the history holds no measurement of zero or more")
+		return series.Series{}, fmt.Errorf("%w of zero or more", ErrTooShort)
 	}
 	return demand, nil
 }

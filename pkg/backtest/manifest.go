@@ -26,16 +26,21 @@ const (
 // maxHeadroom sets maxReplicas, where the user has none, as a multiple of the largest order.
 const maxHeadroom = 2
 
+// exactDigits drops the noise of floating point, and nothing that could change a decision.
+const exactDigits = 12
+
 // A Workload is what a manifest needs that demand cannot tell. The zero value gives placeholders.
 type Workload struct {
 	Namespace string
+	// IHPA names the manifest, where the workload's own name is taken.
+	IHPA string
 	// Ref is the workload to scale. Its kind is a Deployment unless it says otherwise.
 	Ref autoscalingv2.CrossVersionObjectReference
 	// Metric is what the demand measures. Its target is replaced with the pod
 	// capacity, so an HPA's metric can be passed as it is.
 	Metric *autoscalingv2.MetricSpec
 	// Request is a pod's request for the metric's resource, in the demand's
-	// unit. With it, the target is a utilization, which follows later changes in pod size.
+	// unit. With it, a target that is a whole percentage is a utilization, which follows later changes in pod size.
 	Request float64
 }
 
@@ -66,7 +71,7 @@ func (r *Result) Manifest(workload Workload) ([]byte, error) {
 	}
 	return yaml.Marshal(kapacity.IntelligentHorizontalPodAutoscaler{
 		TypeMeta:   metav1.TypeMeta{APIVersion: kapacity.GroupVersion.String(), Kind: kapacity.KindIHPA},
-		ObjectMeta: metav1.ObjectMeta{Name: ref.Name, Namespace: workload.Namespace},
+		ObjectMeta: metav1.ObjectMeta{Name: cmp.Or(workload.IHPA, ref.Name), Namespace: workload.Namespace},
 		Spec: kapacity.IntelligentHorizontalPodAutoscalerSpec{
 			ScaleTargetRef: ref,
 			MinReplicas:    bounds.Min,
@@ -88,6 +93,9 @@ func (r *Result) Manifest(workload Workload) ([]byte, error) {
 // Advice says what to do with the workload's manifest.
 func (w Workload) Advice() string {
 	advice := "In Preview mode it changes nothing; set scaleMode to Auto, and remove any HPA, to let it scale. The metric's target is what one pod can serve, with no headroom."
+	if w.IHPA != "" {
+		advice += " It is named " + w.IHPA + " so that it replaces no IHPA that you have. Only one can scale a workload."
+	}
 	if w.Ref.Name == "" {
 		advice += " Replace " + PlaceholderName + " with the workload's name."
 	}
@@ -106,13 +114,13 @@ func (w Workload) metric(podCapacity float64) (*autoscalingv2.MetricSpec, error)
 			External: &autoscalingv2.ExternalMetricSource{Metric: autoscalingv2.MetricIdentifier{Name: PlaceholderMetric}},
 		}
 	}
-	capacity, err := resource.ParseQuantity(strconv.FormatFloat(roundDigits(podCapacity, 6), 'f', -1, 64))
+	capacity, err := resource.ParseQuantity(strconv.FormatFloat(roundDigits(podCapacity, exactDigits), 'f', -1, 64))
 	if err != nil {
 		return nil, fmt.Errorf("write the pod capacity %g as a quantity: %w", podCapacity, err)
 	}
 	perPod := autoscalingv2.MetricTarget{Type: autoscalingv2.AverageValueMetricType, AverageValue: &capacity}
 	ofRequest := perPod
-	if percent := math.Round(100 * podCapacity / w.Request); percent >= 1 && percent <= math.MaxInt32 {
+	if percent := roundDigits(100*podCapacity/w.Request, exactDigits); percent == math.Round(percent) && percent >= 1 && percent <= math.MaxInt32 {
 		ofRequest = autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: new(int32(percent))}
 	}
 	switch {

@@ -8,7 +8,10 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/bellows-autoscaler/bellows/pkg/metric"
 	"github.com/bellows-autoscaler/bellows/pkg/planner"
+	"github.com/bellows-autoscaler/bellows/pkg/pods"
+	"github.com/bellows-autoscaler/bellows/pkg/portrait"
 	"github.com/bellows-autoscaler/bellows/pkg/replicas"
 	"github.com/bellows-autoscaler/bellows/pkg/series"
 )
@@ -35,12 +38,21 @@ type Options struct {
 	PodCapacity float64
 	// Startup is the time from ordering a pod until it serves.
 	Startup *time.Duration
+	// PodStartup is the time that the workload's pods took. It stands in for
+	// Startup, and stays out of the manifest, since the services measure it too.
+	PodStartup *time.Duration
 	// Risk is the share of time in which demand may exceed what the ready pods serve.
 	Risk float64
 	// Bounds hold for every scaler. A zero Min is 1 and a zero Max is Unbounded.
 	Bounds replicas.Bounds
 	// HPA is the HPA that the workload has today.
 	HPA HPAOptions
+	// Saturated is empty, or marks the steps in which the pods were at their
+	// limit, so that demand was at least the value.
+	Saturated []bool
+	// Live says that the history is read as the live services read it, a minute
+	// at a time and with a delay. Bellows then orders as far ahead as they do.
+	Live bool
 
 	// Curve asks for Result.Curve, which takes about six times as long.
 	Curve bool
@@ -66,10 +78,13 @@ type HPAOptions struct {
 type Settings struct {
 	PodCapacity float64
 	Startup     time.Duration
-	Risk        float64
-	Bounds      replicas.Bounds
-	HPA         HPA
-	Chosen      Chosen
+	// Lead is how far ahead Bellows orders pods. It is Startup unless Live is set.
+	Lead   time.Duration
+	Live   bool
+	Risk   float64
+	Bounds replicas.Bounds
+	HPA    HPA
+	Chosen Chosen
 }
 
 // Chosen marks the settings that the caller did not give.
@@ -77,20 +92,28 @@ type Chosen struct {
 	PodCapacity, Startup, Risk, HPATarget bool
 	// FromTarget says that the pod capacity comes from the HPA's target, and not from mean demand.
 	FromTarget bool
+	// FromPods says that the start-up time is Options.PodStartup.
+	FromPods bool
 }
 
 func (o Options) settle(demand series.Series) (Settings, error) {
 	if target := o.HPA.Target; !(target >= 0) || math.IsInf(target, 1) {
 		return Settings{}, fmt.Errorf("the HPA's target is %v: it must be a finite number above 0", target)
 	}
+	if marks := len(o.Saturated); marks != 0 && marks != len(demand.Values) {
+		return Settings{}, fmt.Errorf("saturation is known for %d steps, and the history has %d", marks, len(demand.Values))
+	}
+	known := cmp.Or(o.Startup, o.PodStartup)
 	s := Settings{
 		PodCapacity: o.PodCapacity,
-		Startup:     valueOr(o.Startup, DefaultStartup),
+		Startup:     valueOr(known, DefaultStartup),
+		Live:        o.Live,
 		Risk:        cmp.Or(o.Risk, planner.DefaultRisk),
 		Bounds:      boundsOr(o.Bounds, replicas.Bounds{Min: 1, Max: Unbounded}),
 		Chosen: Chosen{
 			PodCapacity: o.PodCapacity == 0,
 			Startup:     o.Startup == nil,
+			FromPods:    o.Startup == nil && o.PodStartup != nil,
 			Risk:        o.Risk == 0,
 			HPATarget:   o.HPA.Target == 0 && o.HPA.Utilization == 0,
 		},
@@ -104,13 +127,23 @@ func (o Options) settle(demand series.Series) (Settings, error) {
 	case o.PodCapacity != 0 && o.HPA.Target != 0:
 		s.HPA.Utilization = o.HPA.Target / o.PodCapacity
 	case o.HPA.Target != 0:
-		s.PodCapacity, s.Chosen.FromTarget = o.HPA.Target/s.HPA.Utilization, true
+		s.PodCapacity, s.Chosen.FromTarget = roundDigits(o.HPA.Target/s.HPA.Utilization, 4), true
+		s.HPA.Utilization = o.HPA.Target / s.PodCapacity
 	case o.PodCapacity == 0:
 		if s.PodCapacity = roundDigits(mean(demand.Values)/TypicalPods, 2); s.PodCapacity == 0 {
 			return Settings{}, errors.New("demand is zero throughout, so it suggests no pod capacity: give one")
 		}
 	}
-	return s, s.validate(demand.Step)
+	s.Lead = s.Startup
+	if err := s.validate(demand.Step); err != nil || !s.Live {
+		return s, err
+	}
+	live, err := portrait.Forecast{Risk: s.Risk, Startup: known}.Tune(planner.Config{}, metric.Metric{Target: s.PodCapacity}, pods.Fleet{})
+	if s.Lead = live.Startup; known == nil {
+		// The services assume a time of their own. This is the most whole steps that its lead allows for.
+		s.Startup = s.Lead - portrait.Step
+	}
+	return s, err
 }
 
 func (s Settings) validate(step time.Duration) error {
@@ -118,6 +151,8 @@ func (s Settings) validate(step time.Duration) error {
 		return err
 	}
 	switch {
+	case s.Live && step != portrait.Step:
+		return fmt.Errorf("the history's step is %s: the live services read steps of %s", FormatDuration(step), FormatDuration(portrait.Step))
 	case s.Startup > MaxStartup:
 		return fmt.Errorf("startup is %s, %w of %s", FormatDuration(s.Startup), ErrTooLarge, FormatDuration(MaxStartup))
 	case s.Bounds.Min < 1 || s.Bounds.Max < s.Bounds.Min:
@@ -133,7 +168,16 @@ func (s Settings) validate(step time.Duration) error {
 }
 
 func (s Settings) plannerConfig(step time.Duration) planner.Config {
-	return planner.Config{Step: step, Startup: s.Startup, Risk: s.Risk, PodCapacity: s.PodCapacity}
+	return planner.Config{Step: step, Startup: s.Lead, Risk: s.Risk, PodCapacity: s.PodCapacity}
+}
+
+// servesAfter is the start-up time that every scaler is scored with. Measured
+// ones are often below a step, and a Course would take those for none at all.
+func (s Settings) servesAfter() time.Duration {
+	if s.Live {
+		return (s.Startup + portrait.Step - 1).Truncate(portrait.Step)
+	}
+	return s.Startup
 }
 
 func boundsOr(given, fallback replicas.Bounds) replicas.Bounds {

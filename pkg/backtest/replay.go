@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/bellows-autoscaler/bellows/pkg/planner"
+	"github.com/bellows-autoscaler/bellows/pkg/portrait"
 	"github.com/bellows-autoscaler/bellows/pkg/series"
 )
 
@@ -21,7 +22,7 @@ type Plans struct {
 }
 
 // replay drives the planner as the live services do: ask, clamp, then show it the step.
-func replay(ctx context.Context, demand series.Series, settings Settings, progress *meter) ([]int32, Plans, error) {
+func replay(ctx context.Context, demand series.Series, saturated []bool, settings Settings, progress *meter) ([]int32, Plans, error) {
 	steps := len(demand.Values)
 	orders := make([]int32, steps)
 	plans := Plans{Expected: make([]float64, steps), Upper: make([]float64, steps), Policy: make([]planner.Policy, steps)}
@@ -40,7 +41,7 @@ func replay(ctx context.Context, demand series.Series, settings Settings, progre
 				plan.Expected, plan.Upper = math.NaN(), math.NaN()
 			}
 			orders[i], plans.Expected[i], plans.Upper[i], plans.Policy[i] = order, plan.Expected, plan.Upper, plan.Policy
-			p.Observe(demand.Values[i])
+			portrait.Observe(p, demand.Values[i], len(saturated) > 0 && saturated[i])
 		}
 		progress.add(to - from)
 	}

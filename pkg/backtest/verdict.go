@@ -145,12 +145,25 @@ func (r *Result) caveats() []string {
 		notes = append(notes, fmt.Sprintf("Gaps cover %s after the warm-up. Pods are paid for in them, and no scaler counts as short.",
 			FormatDuration(time.Duration(len(scored)-steps)*step)))
 	}
+	if saturated := countTrue(r.Saturated); saturated > 0 {
+		notes = append(notes, fmt.Sprintf("For %s the pods were at their limit. Bellows reads demand there as \"at least this much\". Scores use the recorded values, so every scaler may have been short for longer.",
+			FormatDuration(time.Duration(saturated)*step)))
+	}
 	if float64(steps)*r.Settings.Risk < fewShortSteps {
 		notes = append(notes, fmt.Sprintf("The budget allows fewer than %d short steps among the %d that are scored, so the measured risk is rough.", fewShortSteps, steps))
 	}
-	if startup := r.Settings.Startup; startup%step != 0 {
+	if startup := r.Settings.servesAfter(); startup%step != 0 {
 		notes = append(notes, fmt.Sprintf("Steps of %s cannot show a start-up time of %s: a pod serves from the step in which its start-up ends, which flatters every scaler.",
 			FormatDuration(step), FormatDuration(startup)))
 	}
 	return notes
+}
+
+func countTrue(marks []bool) (n int) {
+	for _, mark := range marks {
+		if mark {
+			n++
+		}
+	}
+	return n
 }

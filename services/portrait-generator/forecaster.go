@@ -15,12 +15,12 @@ import (
 	"github.com/bellows-autoscaler/bellows/pkg/planner"
 	"github.com/bellows-autoscaler/bellows/pkg/pods"
 	"github.com/bellows-autoscaler/bellows/pkg/portrait"
+	"github.com/bellows-autoscaler/bellows/pkg/prom"
 	"github.com/bellows-autoscaler/bellows/services/portrait-generator/source"
 )
 
 const (
-	// ingestDelay lets a step's last samples reach Prometheus.
-	ingestDelay = 5 * time.Second
+	ingestDelay = prom.IngestDelay
 	loadTimeout = 3 * time.Minute
 	// A pod that has been ready this long has been scraped often enough to have a rate.
 	scrapedAfter = 3 * time.Minute
@@ -38,15 +38,17 @@ type forecaster struct {
 	metric   metric.Metric
 	settings portrait.Forecast
 
-	config  planner.Config
+	config planner.Config
+	// planner is nil until the metric's first value.
 	planner *planner.Planner
+	// next is the first step that has not been read, and zero before the first read.
+	next time.Time
 	// gap says that the last step had no value.
 	gap bool
 }
 
-// lastCompleteStep returns the end of the newest step that can be read.
 func lastCompleteStep(now time.Time) time.Time {
-	return now.Add(-ingestDelay).Truncate(portrait.Step)
+	return prom.LastCompleteStep(now, portrait.Step)
 }
 
 func (f *forecaster) read(ctx context.Context, s subject) reading {
@@ -83,7 +85,7 @@ func (f *forecaster) learn(ctx context.Context, s subject) error {
 	f.config = config
 
 	timeout := source.Timeout
-	if f.planner == nil || f.Clock.Since(f.planner.Next()) > time.Hour {
+	if f.Clock.Since(f.next) > time.Hour {
 		if err := f.loads.Acquire(ctx, 1); err != nil {
 			return err
 		}
@@ -102,26 +104,24 @@ func (f *forecaster) learn(ctx context.Context, s subject) error {
 }
 
 func (f *forecaster) catchUp(ctx context.Context, s subject, end time.Time) error {
-	start := end.Add(-portrait.HistorySpan)
-	if f.planner != nil {
-		start = f.planner.Next()
+	start := f.next
+	if start.IsZero() {
+		start = end.Add(-portrait.HistorySpan)
 	}
 	demand, err := f.sources.history.Demand(ctx, f.sources.queries, f.metric, s.Ref, start, end, portrait.Step)
 	if err != nil {
 		return err
 	}
+	f.next = demand.End()
+	if f.planner == nil {
+		if demand = demand.FromFirstValue(); len(demand.Values) == 0 {
+			return errNoReading
+		}
+		f.planner = planner.New(f.config, demand.Start)
+	}
 	for i, value := range demand.Values {
-		if f.gap = math.IsNaN(value); f.planner == nil {
-			if f.gap && i < len(demand.Values)-1 {
-				continue // History begins with its first value, as it does in a backtest.
-			}
-			f.planner = planner.New(f.config, demand.Time(i))
-		}
-		if demand.Saturated[i] {
-			f.planner.ObserveAtLeast(value)
-		} else {
-			f.planner.Observe(value)
-		}
+		f.gap = math.IsNaN(value)
+		portrait.Observe(f.planner, value, demand.Saturated[i])
 	}
 	return nil
 }
