@@ -23,6 +23,7 @@ import (
 	"github.com/bellows-autoscaler/bellows/pkg/state"
 	"github.com/bellows-autoscaler/bellows/pkg/stream"
 	"github.com/bellows-autoscaler/bellows/pkg/workload"
+	"github.com/bellows-autoscaler/bellows/services/portrait-generator/analysis"
 )
 
 // historyLoads bounds the reads of whole histories, which all fall due at once when a leader starts.
@@ -67,6 +68,7 @@ func (o Options) newGenerator(env service.Env) (_ service.Service, err error) {
 
 func (g *generator) Register(server grpc.ServiceRegistrar) {
 	portraitv1.RegisterPortraitServiceServer(server, &portraitServer{hub: g.hub})
+	portraitv1.RegisterAnalysisServiceServer(server, analysis.NewServer())
 }
 
 func (g *generator) Ready() bool { return g.ready.Load() }
