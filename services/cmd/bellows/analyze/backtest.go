@@ -3,6 +3,7 @@ package analyze
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"time"
 
@@ -39,21 +40,26 @@ type replicasFlags struct {
 func replicasCommand() *cobra.Command {
 	var f replicasFlags
 	cmd := &cobra.Command{
-		Use:   "replicas",
+		Use:   "replicas [WORKLOAD]",
 		Short: "Compare Bellows with your HPA, and with the best-tuned one, on past demand",
 		Long: `Replays a workload's total demand through the planner that runs live, through
 your present HPA, and through the cheapest HPA that hindsight can find. It prints
 the pods each paid for and the time each was under capacity, then the manifest
-to apply. Settings that you leave out are chosen, and printed.`,
+to apply. Settings that you leave out are chosen, and printed.
+
+A WORKLOAD, such as web or statefulset/db, is looked up in the current cluster,
+which is only read. Its settings come from its IHPA, its HPA and its pods.`,
 		Example: `  bellows backtest replicas --example --report shop.html
+  bellows backtest replicas deployment/web -n shop
+  bellows backtest replicas --prometheus http://localhost:9090 --query 'sum(rate(http_requests_total[2m]))'
   bellows backtest replicas --trace requests.csv --pod-capacity 250 --startup 3m --hpa-target 60%`,
 		RunE: f.run,
 	}
 	f.source.register(cmd)
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.Var(f.podCapacity.as("NUMBER", parseAmount), "pod-capacity", "the most demand that one pod serves, in the history's unit (default: mean demand fills 20 pods)")
-	flags.Var(f.startup.as("DURATION", parseDuration), "startup", "time from ordering a pod until it serves (default 5m)")
+	flags.Var(f.podCapacity.as("NUMBER", parseAmount), "pod-capacity", "the most demand that one pod serves, in the history's unit (default: the workload's, or mean demand fills 20 pods)")
+	flags.Var(f.startup.as("DURATION", parseDuration), "startup", "time from ordering a pod until it serves (default: the workload's; 2m for --query; 5m for a trace)")
 	flags.Var(f.risk.as("SHARE", parseRisk), "risk", "share of time in which demand may exceed what the ready pods serve (default 0.01)")
 	flags.Var(f.minReplicas.as("PODS", parseReplicas), "min-replicas", "fewest pods, for every scaler (default 1)")
 	flags.Var(f.maxReplicas.as("PODS", parseReplicas), "max-replicas", "most pods, for every scaler (default: no limit)")
@@ -72,6 +78,10 @@ func (f *replicasFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if in.noCapacity != nil && f.podCapacity.value == nil {
+		return fmt.Errorf("cannot tell what one pod serves, so give --pod-capacity: %w", in.noCapacity)
+	}
+	in.notes = append(in.notes, in.optionNotes...)
 	decisions, page := outputFile{flag: "--decisions", path: f.decisions}, outputFile{flag: "--report", path: f.report}
 	if err := checkOutputs(in.file, decisions, page); err != nil {
 		return err

@@ -31,6 +31,7 @@ type (
 	settingsJSON struct {
 		PodCapacity    float64 `json:"podCapacity"`
 		StartupSeconds float64 `json:"startupSeconds"`
+		LeadSeconds    float64 `json:"leadSeconds"`
 		Risk           float64 `json:"risk"`
 		boundsJSON
 		WarmUpSeconds float64  `json:"warmUpSeconds"`
@@ -62,6 +63,7 @@ func writeBacktestJSON(out io.Writer, in input, result *backtest.Result, manifes
 		Settings: settingsJSON{
 			PodCapacity:    s.PodCapacity,
 			StartupSeconds: s.Startup.Seconds(),
+			LeadSeconds:    s.Lead.Seconds(),
 			Risk:           s.Risk,
 			boundsJSON:     newBoundsJSON(s.Bounds),
 			WarmUpSeconds:  result.WarmUp.Seconds(),

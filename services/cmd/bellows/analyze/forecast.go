@@ -21,11 +21,12 @@ type forecastFlags struct {
 func ForecastCommand() *cobra.Command {
 	var f forecastFlags
 	cmd := &cobra.Command{
-		Use:   "forecast",
+		Use:   "forecast [WORKLOAD]",
 		Short: "Predict the demand that follows a history",
 		Long: `Predicts demand for each step after the end of a history. Demand is expected to
 stay at or below p50 half of the time, and at or below p90 nine tenths of it.`,
 		Example: `  bellows forecast --example
+  bellows forecast deployment/web -n shop
   bellows forecast --trace requests.csv --horizon 7d --output csv > next-week.csv`,
 		RunE: f.run,
 	}

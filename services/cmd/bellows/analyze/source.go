@@ -2,14 +2,16 @@ package analyze
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 
@@ -17,6 +19,7 @@ import (
 	"github.com/bellows-autoscaler/bellows/pkg/series"
 	"github.com/bellows-autoscaler/bellows/pkg/shop"
 	"github.com/bellows-autoscaler/bellows/pkg/trace"
+	"github.com/bellows-autoscaler/bellows/services/cmd/bellows/analyze/survey"
 )
 
 // An input is a history, with whatever else its source knows.
@@ -27,8 +30,12 @@ type input struct {
 	// notes say what was done to the history on the way in.
 	notes []string
 	// options are the source's settings, which flags override.
-	options  backtest.Options
-	workload backtest.Workload
+	options backtest.Options
+	// optionNotes say where they come from.
+	optionNotes []string
+	// noCapacity is why a source that should know the pod capacity does not.
+	noCapacity error
+	workload   backtest.Workload
 	// file is what was read, if a file was. No output may replace it.
 	file fs.FileInfo
 }
@@ -37,6 +44,13 @@ type input struct {
 type sourceFlags struct {
 	trace, column string
 	example       bool
+
+	prometheus, prometheusConfig, query string
+	history, step                       optional[time.Duration]
+
+	access        survey.Access
+	metric        string
+	sharedMetrics []string
 }
 
 // A source is one way to get a history.
@@ -47,20 +61,55 @@ type source struct {
 }
 
 func (f *sourceFlags) register(cmd *cobra.Command) {
-	cmd.Args = cobra.NoArgs
+	// As with kubectl, "deployment web" is deployment/web.
+	cmd.Args = cobra.MaximumNArgs(2)
 	flags := cmd.Flags()
+	flags.SortFlags = false
 	flags.StringVar(&f.trace, "trace", "", "read total demand from `FILE` (CSV, TSV or Prometheus JSON), or from standard input for -")
 	flags.StringVar(&f.column, "column", "", "the trace's value column, by `NAME` or number, where it has several")
 	flags.BoolVar(&f.example, "example", false, "use three generated weeks of an imaginary shop")
+	flags.StringVar(&f.query, "query", "", "read total demand from --prometheus, as the one series that `PROMQL` gives")
+	flags.StringVar(&f.prometheus, "prometheus", "", "`URL` of Prometheus, or its Service as NAMESPACE/NAME:PORT (default for a workload: found in the cluster)")
+	flags.StringVar(&f.prometheusConfig, "prometheus-config", "", "`FILE` with the URL's credentials, TLS settings and headers, as a Prometheus http_config")
+	flags.Var(f.history.as("DURATION", parseHorizon), "history", "how much to read from Prometheus (default 28d)")
+	flags.Var(f.step.as("DURATION", parseStep), "step", "time between the values of --query (default 1m)")
+	flags.StringVar(&f.metric, "metric", "", "the workload's metric, by `NAME` or number, where it has several (default: the first)")
+	flags.StringSliceVar(&f.sharedMetrics, "shared-metrics", nil, "`NAMES` of External metrics that belong to no namespace, as portrait-generator is given them")
+	flags.StringVarP(&f.access.Namespace, "namespace", "n", "", "the workload's `NAMESPACE` (default: the context's)")
+	flags.StringVar(&f.access.Context, "context", "", "the kubeconfig's context, by `NAME`")
+	flags.StringVar(&f.access.Kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` (default: as for kubectl)")
+}
+
+// checkUnused refuses a flag that the source would ignore.
+func (f *sourceFlags) checkUnused(flags *pflag.FlagSet, workload bool) error {
+	for _, group := range []struct {
+		names   []string
+		used    bool
+		purpose string
+	}{
+		{[]string{"column"}, f.trace != "", "--trace"},
+		{[]string{"prometheus", "history"}, workload || f.query != "", "--query or a workload"},
+		{[]string{"step"}, f.query != "", "--query"},
+		{[]string{"prometheus-config"}, f.prometheusIsURL(), "--prometheus URL"},
+		{[]string{"metric", "shared-metrics", "namespace"}, workload, "a workload"},
+		{[]string{"context", "kubeconfig"}, workload || f.query != "" && !f.prometheusIsURL(), "a workload"},
+	} {
+		if i := slices.IndexFunc(group.names, flags.Changed); i >= 0 && !group.used {
+			return fmt.Errorf("--%s goes with %s, which is not given", group.names[i], group.purpose)
+		}
+	}
+	return nil
 }
 
 // load reads the one source that the command line names.
-func (f *sourceFlags) load(cmd *cobra.Command, _ []string) (input, error) {
-	if f.column != "" && f.trace == "" {
-		return input{}, errors.New("--column picks a column of --trace, which is not given")
+func (f *sourceFlags) load(cmd *cobra.Command, args []string) (input, error) {
+	if err := f.checkUnused(cmd.Flags(), len(args) > 0); err != nil {
+		return input{}, err
 	}
 	sources := []source{
+		{"a workload's name", len(args) > 0, func(ctx context.Context) (input, error) { return f.loadWorkload(ctx, strings.Join(args, "/")) }},
 		{"--trace FILE", f.trace != "", func(ctx context.Context) (input, error) { return f.loadTrace(ctx, cmd.InOrStdin()) }},
+		{"--prometheus URL --query PROMQL", f.query != "", f.loadQuery},
 		{"--example", f.example, loadExample},
 	}
 	var usages []string

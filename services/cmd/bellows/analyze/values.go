@@ -110,6 +110,14 @@ func parseHorizon(text string) (time.Duration, error) {
 	return horizon, err
 }
 
+func parseStep(text string) (time.Duration, error) {
+	step, err := parseDuration(text)
+	if err != nil || step < time.Second || step > day || step%time.Second != 0 {
+		return 0, errors.New("want whole seconds from 1s to 1d, such as 5m")
+	}
+	return step, nil
+}
+
 // A format is a value of --output.
 type format string
 

@@ -1,0 +1,118 @@
+package analyze
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/bellows-autoscaler/bellows/pkg/backtest"
+	"github.com/bellows-autoscaler/bellows/pkg/portrait"
+	"github.com/bellows-autoscaler/bellows/pkg/prom"
+	"github.com/bellows-autoscaler/bellows/services/cmd/bellows/analyze/survey"
+)
+
+// historyTimeout ends the wait for a server that never answers.
+const historyTimeout = 5 * time.Minute
+
+var errNoValues = errors.New("no values")
+
+// A server is a Prometheus to read from.
+type server struct {
+	*prom.Client
+	// name is fit to print and to share: it holds no credentials.
+	name string
+	// cure is added to the server's failures.
+	cure string
+}
+
+func (f *sourceFlags) prometheusIsURL() bool { return strings.Contains(f.prometheus, "://") }
+
+// server returns the Prometheus that the flags name, or else the cluster's own.
+func (f *sourceFlags) server(ctx context.Context) (server, error) {
+	if f.prometheusIsURL() {
+		client, err := prom.New(f.prometheus, f.prometheusConfig)
+		if err != nil {
+			return server{}, err
+		}
+		address, err := url.Parse(f.prometheus)
+		if err != nil {
+			return server{}, err
+		}
+		return server{Client: client, name: address.Scheme + "://" + address.Host + address.Path}, nil
+	}
+
+	service, named := survey.ParseService(f.prometheus)
+	if f.prometheus != "" && !named {
+		return server{}, errors.New("--prometheus must be a URL such as http://localhost:9090, or a Service such as monitoring/prometheus:9090")
+	}
+	cluster, err := survey.Connect(f.access)
+	if err != nil {
+		return server{}, err
+	}
+	if !named {
+		if service, err = cluster.FindPrometheus(ctx); err != nil {
+			return server{}, err
+		}
+	}
+	client, err := cluster.Prometheus(service)
+	return server{
+		Client: client,
+		name:   "the Service " + service.String(),
+		cure:   ". The API server's proxy needs the right to get services/proxy, and passes no credentials on; --prometheus URL goes without it",
+	}, err
+}
+
+// A fetch reads the steps from start until end.
+type fetch func(ctx context.Context, start, end time.Time) (prom.Demand, error)
+
+// readHistory takes the span that the live services would, from its first value to the last complete step.
+func (f *sourceFlags) readHistory(ctx context.Context, from server, step time.Duration, read fetch) (input, error) {
+	span := f.history.or(portrait.HistorySpan).Truncate(step)
+	if steps := span / step; steps < 2 || steps > backtest.MaxSteps {
+		return input{}, fmt.Errorf("--history holds %d steps of %s: it must hold from 2 to %d", steps, backtest.FormatDuration(step), backtest.MaxSteps)
+	}
+	ctx, cancel := context.WithTimeout(ctx, historyTimeout)
+	defer cancel()
+	end := prom.LastCompleteStep(time.Now(), step)
+	demand, err := read(ctx, end.Add(-span), end)
+	if _, failed := errors.AsType[*prom.Error](err); failed {
+		return input{}, fmt.Errorf("read from %s: %w%s", from.name, err, from.cure)
+	} else if err != nil {
+		return input{}, err
+	}
+	if demand = demand.FromFirstValue(); len(demand.Values) == 0 {
+		return input{}, fmt.Errorf("in the last %s, %s has %w", backtest.FormatDuration(span), from.name, errNoValues)
+	}
+	note := fmt.Sprintf("Asked %s for the last %s (--history).", from.name, backtest.FormatDuration(span))
+	if demand.Start.After(end.Add(-span)) {
+		note += " The history begins with its first value."
+	}
+	return input{
+		demand:  demand.Series,
+		notes:   []string{note},
+		options: backtest.Options{Saturated: demand.Saturated, Live: step == portrait.Step},
+	}, nil
+}
+
+func (f *sourceFlags) loadQuery(ctx context.Context) (input, error) {
+	if f.prometheus == "" {
+		return input{}, errors.New("--query needs --prometheus URL")
+	}
+	from, err := f.server(ctx)
+	if err != nil {
+		return input{}, err
+	}
+	step := f.step.or(portrait.Step)
+	in, err := f.readHistory(ctx, from, step, func(ctx context.Context, start, end time.Time) (prom.Demand, error) {
+		history, err := from.History(ctx, f.query, start, end, step)
+		return prom.Demand{Series: history, Saturated: make([]bool, len(history.Values))}, err
+	})
+	if errors.Is(err, errNoValues) {
+		return input{}, fmt.Errorf("%w for %s", err, f.query)
+	}
+	in.name = f.query
+	return in, err
+}

@@ -1,0 +1,93 @@
+package survey
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/bellows-autoscaler/bellows/pkg/workload"
+)
+
+// A scalable is a kind that has the scale subresource.
+type scalable struct {
+	resource schema.GroupVersionResource
+	kind     string
+}
+
+// usualKinds are those that a bare name may have.
+var usualKinds = []scalable{
+	{schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"}, "Deployment"},
+	{schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "statefulsets"}, "StatefulSet"},
+}
+
+// A located workload is one that exists.
+type located struct {
+	target autoscalingv2.CrossVersionObjectReference
+	scale  *autoscalingv1.Scale
+}
+
+// locate finds the workload that NAME or KIND/NAME stands for.
+func (c *Cluster) locate(ctx context.Context, text string) (located, error) {
+	kinds, name, sought := usualKinds, text, "Deployment or StatefulSet"
+	if word, rest, hasKind := strings.Cut(text, "/"); hasKind {
+		kind, err := c.kindNamed(ctx, word)
+		if err != nil {
+			return located{}, err
+		}
+		kinds, name, sought = []scalable{kind}, rest, kind.kind
+	}
+
+	var found []located
+	failure := fmt.Errorf("namespace %s has no %s named %q: give -n NAMESPACE, or KIND/NAME for another kind", c.namespace, sought, name)
+	for _, kind := range kinds {
+		target := autoscalingv2.CrossVersionObjectReference{APIVersion: kind.resource.GroupVersion().String(), Kind: kind.kind, Name: name}
+		switch scale, err := workload.ReadScale(ctx, c.dynamic.Resource(kind.resource), workload.RefOf(c.namespace, target)); {
+		case err == nil:
+			found = append(found, located{target, scale})
+		case apierrors.IsForbidden(err):
+			failure = err // It matters only if no other kind has the name.
+		case !apierrors.IsNotFound(err):
+			return located{}, err
+		}
+	}
+	switch len(found) {
+	case 0:
+		return located{}, failure
+	case 1:
+		return found[0], nil
+	default:
+		return located{}, fmt.Errorf("two workloads are named %s: give %s or %s",
+			name, workload.RefOf(c.namespace, found[0].target), workload.RefOf(c.namespace, found[1].target))
+	}
+}
+
+// kindNamed knows a kind by the words that kubectl takes, such as deploy, Deployment and deployments.apps.
+func (c *Cluster) kindNamed(ctx context.Context, word string) (scalable, error) {
+	// One broken API, often that of a metrics adapter, must not hide the others.
+	_, lists, err := c.kube.Discovery().ServerGroupsAndResourcesWithContext(ctx)
+	if err != nil && len(lists) == 0 {
+		return scalable{}, fmt.Errorf("list the cluster's kinds: %w", err)
+	}
+	name, group, hasGroup := strings.Cut(strings.ToLower(word), ".")
+	for _, list := range lists {
+		version, err := schema.ParseGroupVersion(list.GroupVersion)
+		if err != nil || hasGroup && group != version.Group && group != version.Version+"."+version.Group {
+			continue
+		}
+		for _, r := range list.APIResources {
+			named := name == r.Name || name == strings.ToLower(r.Kind) || slices.Contains(r.ShortNames, name)
+			isScale := func(sub metav1.APIResource) bool { return sub.Name == r.Name+"/scale" }
+			if named && r.Namespaced && slices.ContainsFunc(list.APIResources, isScale) {
+				return scalable{version.WithResource(r.Name), r.Kind}, nil
+			}
+		}
+	}
+	return scalable{}, fmt.Errorf("the cluster has no kind %q that can be scaled: name a workload as in deployment/web, or a file with --trace", word)
+}
