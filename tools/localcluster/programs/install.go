@@ -26,15 +26,13 @@ func (f Finder) install(ctx context.Context, s suite, dir string) error {
 		return nil
 	}
 
-	work, err := os.MkdirTemp(f.Cache, "installing-")
-	if err != nil {
+	work := filepath.Join(f.Cache, "installing")
+	bin := filepath.Join(work, "bin")
+	// An installation that was killed has left its work behind.
+	if err := errors.Join(os.RemoveAll(work), os.MkdirAll(bin, 0o755)); err != nil {
 		return err
 	}
 	defer os.RemoveAll(work)
-	bin := filepath.Join(work, "bin")
-	if err := os.Mkdir(bin, 0o755); err != nil {
-		return err
-	}
 	if err := f.fetch(ctx, s, work, bin); err != nil {
 		return err
 	}
