@@ -1,6 +1,7 @@
 package prom_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"math"
@@ -40,6 +41,12 @@ func proxy(t *testing.T, intercept func(http.ResponseWriter, *http.Request) (ans
 	}
 	behind := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: target.Scheme, Host: target.Host})
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Once an answer begins, the server closes the request's body, and a proxy that is still reading it cuts the answer short.
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			t.Error(err)
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		if !intercept(w, r) {
 			behind.ServeHTTP(w, r)
 		}

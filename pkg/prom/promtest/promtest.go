@@ -16,12 +16,14 @@ import (
 // Scrape is the time between the samples of Gauge and Counter.
 const Scrape = 15 * time.Second
 
-// A Server is served under the path /prometheus. Tests keep apart by their namespaces.
+// A Server is served under the path /prometheus. Tests that share one must not run in parallel.
 type Server struct {
 	*localcluster.Prometheus
 	Client *prom.Client
-	// Now is the time of the newest samples.
-	Now time.Time
+	// Now is the time of the newest samples. A test's first write moves it on
+	// by an hour, away from what other tests, or earlier runs of it, wrote.
+	Now    time.Time
+	writer *testing.T
 }
 
 // Run runs the tests while the server is up. Call it from TestMain.
@@ -44,7 +46,7 @@ func (s *Server) run(m *testing.M) error {
 	if s.Client, err = prom.New(s.URL, ""); err != nil {
 		return err
 	}
-	s.Now = time.Now().Truncate(time.Minute)
+	s.Now = time.Now().Add(-localcluster.MaxHistory / 2).Truncate(time.Minute)
 	m.Run()
 	return nil
 }
@@ -69,6 +71,9 @@ func Growing(rate float64) func(time.Duration) float64 {
 // Record writes a series from one age to another. Value is given the time since the first sample.
 func (s *Server) Record(t *testing.T, series string, from, to time.Duration, value func(time.Duration) float64) {
 	t.Helper()
+	if s.writer != t {
+		s.writer, s.Now = t, s.Now.Add(time.Hour)
+	}
 	words := strings.Fields(series)
 	labels := map[string]string{}
 	for _, word := range words[1:] {
