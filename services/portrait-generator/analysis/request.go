@@ -18,7 +18,7 @@ import (
 const (
 	maxSteps        = 100_000
 	maxHorizonSteps = 50_000
-	// The models keep state for each step of a week, however short the history.
+	// A shorter step multiplies the steps in a day and in a start-up, and the models' cost with them.
 	shortestStep = 10 * time.Second
 )
 
