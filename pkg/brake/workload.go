@@ -23,6 +23,14 @@ type Sighting struct {
 	Held bool
 }
 
+// With returns the sighting of a workload that two policies decide for.
+func (s Sighting) With(other Sighting) Sighting {
+	if other.Since.After(s.Since) {
+		s.Since = other.Since
+	}
+	return Sighting{Watched: s.Watched || other.Watched, Dropping: s.Dropping || other.Dropping, Since: s.Since, Held: s.Held || other.Held}
+}
+
 // Memory is what one call of Limit hands to the next. Without it a workload has
 // no past to drop from, and waits a whole interval for its next step.
 type Memory struct {
@@ -44,6 +52,8 @@ type Input struct {
 	// Target is the count that was decided on.
 	Target int32
 	Fleet  State
+	// Stale says that an order may have been given that Fleet does not show.
+	Stale bool
 }
 
 // A Limit is the brake's answer to a decision.
@@ -72,15 +82,21 @@ func (s Settings) Limit(in Input, m Memory) Limit {
 	} else {
 		m = s.pace(m, now, current, in.Target)
 	}
+	waiting := current
+	if heading := in.Seen.Heading; heading != nil {
+		waiting = min(waiting, *heading) // A short wait is no reason to call off a gray change.
+	}
 	switch graceEnds := m.Since.Add(s.Grace); {
-	case in.Target >= current:
-	case in.Target < m.floor:
+	case in.Target < min(m.floor, current):
 		limit.Replicas, limit.Revisit = min(m.floor, current), m.nextStep
 		limit.Why = fmt.Sprintf("The fleet's brake holds %d until %s, because %s.", limit.Replicas, clock(m.nextStep), cause)
-	case cause == "" && m.Dropping && now.Before(graceEnds) && s.armed(in.Fleet, now):
+	case cause != "", in.Target >= waiting:
+	case m.Dropping && now.Before(graceEnds) && s.armed(in.Fleet, now):
 		// Without a scale-down window, the first workloads would be gone before there were enough to trip the brake.
-		limit.Replicas, limit.Revisit = current, graceEnds
-		limit.Why = fmt.Sprintf("The drop is sudden, so %d stay until %s, in case the whole fleet drops.", current, clock(graceEnds))
+		limit.Replicas, limit.Revisit = waiting, graceEnds
+		limit.Why = fmt.Sprintf("The drop is sudden, so %d stay until %s, in case the whole fleet drops.", waiting, clock(graceEnds))
+	case in.Stale:
+		limit.Replicas, limit.Why = waiting, fmt.Sprintf("%d stay while the fleet's brake cannot be read.", waiting)
 	}
 	m.Held = cause != "" && limit.Replicas > in.Target
 	limit.Memory = m

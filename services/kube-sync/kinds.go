@@ -13,6 +13,7 @@ import (
 
 	commonv1 "github.com/bellows-autoscaler/bellows/gen/bellows/common/v1"
 	syncv1 "github.com/bellows-autoscaler/bellows/gen/bellows/sync/v1"
+	bellows "github.com/bellows-autoscaler/bellows/pkg/apis/bellows/v1alpha1"
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
 	"github.com/bellows-autoscaler/bellows/pkg/service"
 )
@@ -28,6 +29,7 @@ var kinds = []kind{
 	{kapacity.KindIHPA, "ihpa", kapacity.GroupVersion.WithResource("intelligenthorizontalpodautoscalers"), service.ReplicaController},
 	{kapacity.KindHorizontalPortrait, "hp", kapacity.GroupVersion.WithResource("horizontalportraits"), service.PortraitGenerator},
 	{kapacity.KindReplicaProfile, "rp", kapacity.GroupVersion.WithResource("replicaprofiles"), service.ReplicaController},
+	{bellows.KindBrake, "brake", bellows.GroupVersion.WithResource("brakes"), service.ReplicaController},
 }
 
 func findKind(name string) (kind, error) {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+	"github.com/bellows-autoscaler/bellows/pkg/brake"
 	"github.com/bellows-autoscaler/bellows/pkg/replicas"
 	"github.com/bellows-autoscaler/bellows/pkg/state"
 	"github.com/bellows-autoscaler/bellows/pkg/stream"
@@ -40,6 +41,7 @@ func (c *controller) reconcile(ctx context.Context, ref workload.Ref) error {
 	defer cancel()
 
 	kept, err := t.take(work, earlier)
+	c.brake.note(ref, kept)
 	if len(t.claims.ihpas)+len(t.claims.profiles) == 0 {
 		return err
 	}
@@ -118,6 +120,7 @@ type remembered struct {
 	key       stream.Key
 	proposals replicas.Memory
 	checks    *checks
+	brake     brake.Memory
 }
 
 type memories struct {

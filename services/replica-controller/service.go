@@ -19,6 +19,7 @@ import (
 	replicav1 "github.com/bellows-autoscaler/bellows/gen/bellows/replica/v1"
 	syncv1 "github.com/bellows-autoscaler/bellows/gen/bellows/sync/v1"
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+	"github.com/bellows-autoscaler/bellows/pkg/brake"
 	"github.com/bellows-autoscaler/bellows/pkg/plugin"
 	"github.com/bellows-autoscaler/bellows/pkg/service"
 	"github.com/bellows-autoscaler/bellows/pkg/state"
@@ -36,6 +37,7 @@ type Options struct {
 	// An address is empty for a service in the same process.
 	KubeSync, PortraitGenerator string
 	Plugins                     plugin.Addresses
+	Brake                       brake.Settings
 }
 
 // Definition returns the service, for service.Run.
@@ -51,6 +53,7 @@ type controller struct {
 	decisions *stream.Hub[*replicav1.Decision]
 	metrics   metrics
 	memories  memories
+	brake     *fleetBrake
 	ready     atomic.Bool
 
 	// Set by Run.
@@ -76,12 +79,16 @@ func (o Options) newController(env service.Env) (_ service.Service, err error) {
 	if c.plugins, err = o.Plugins.Connect(env.Dial); err != nil {
 		return nil, err
 	}
+	if c.brake, err = newFleetBrake(env, o.Brake); err != nil {
+		return nil, err
+	}
 	c.metrics = newMetrics(env.Metrics, c.decisions)
 	return c, nil
 }
 
 func (c *controller) Register(server grpc.ServiceRegistrar) {
 	replicav1.RegisterDecisionServiceServer(server, &decisionServer{hub: c.decisions})
+	replicav1.RegisterBrakeServiceServer(server, &brakeServer{fleet: c.brake})
 }
 
 func (c *controller) Ready() bool { return c.ready.Load() }
@@ -98,12 +105,12 @@ func (c *controller) Run(ctx context.Context, term *syncv1.Term) error {
 	defer background.Wait()
 	c.spawn = func(run func(context.Context)) { background.Go(func() { run(ctx) }) }
 	for _, run := range []func(context.Context){
-		c.ihpas.Run, c.profiles.Run, c.portraitSpecs.Run, c.portraits.run, c.workloads.Run, c.hpas.RunWithContext,
+		c.ihpas.Run, c.profiles.Run, c.portraitSpecs.Run, c.portraits.run, c.workloads.Run, c.hpas.RunWithContext, c.brake.run,
 	} {
 		c.spawn(run)
 	}
 	// Portraits are not waited for: cron rules and bounds must work without them.
-	if !cache.WaitForCacheSync(ctx.Done(), c.ihpas.Loaded, c.profiles.Loaded, c.portraitSpecs.Loaded, c.workloads.Loaded, c.hpas.HasSynced) {
+	if !cache.WaitForCacheSync(ctx.Done(), c.ihpas.Loaded, c.profiles.Loaded, c.portraitSpecs.Loaded, c.workloads.Loaded, c.hpas.HasSynced, c.brake.isLoaded) {
 		return nil
 	}
 	c.decisions.MarkSynced()
@@ -115,6 +122,7 @@ func (c *controller) Run(ctx context.Context, term *syncv1.Term) error {
 // watch makes the caches, and has each change in them queue the workload that it bears on.
 func (c *controller) watch(term *syncv1.Term) (err error) {
 	client := state.Client{Conn: c.kubeSync, Term: term, Clock: c.Clock, Log: c.Log}
+	c.brake.watch(client, c.queueAll)
 	c.ihpas = state.NewStore(client, kapacity.KindIHPA, state.Hooks[*IHPA]{
 		Group:   func(ihpa *IHPA) string { return targetOf(ihpa).ID() },
 		Changed: func(ihpa *IHPA) { c.queue.Add(targetOf(ihpa)) },

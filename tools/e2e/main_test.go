@@ -13,6 +13,9 @@ import (
 
 const sharedMetric = "shared_queue_length"
 
+// noTrips is for a cluster whose tests scale in freely, and so could trip the brake for each other.
+const noTrips = "--brake-min-workloads=0"
+
 var (
 	// bellows is the path of a fresh build.
 	bellows string
@@ -46,7 +49,7 @@ func run(m *testing.M) error {
 		Dir: filepath.Join(dir, "cluster"), Bellows: bellows,
 		ServiceArgs: map[string][]string{
 			localcluster.PortraitGenerator: append([]string{"--shared-metrics", sharedMetric}, pluginFlags...),
-			localcluster.ReplicaController: pluginFlags,
+			localcluster.ReplicaController: append([]string{noTrips}, pluginFlags...),
 		},
 	})
 	if err != nil {

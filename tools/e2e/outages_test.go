@@ -17,6 +17,7 @@ func TestOutages(t *testing.T) {
 	t.Parallel()
 	cluster := ownCluster(t, localcluster.Options{Bellows: bellows, ServiceArgs: map[string][]string{
 		localcluster.PortraitGenerator: {"--resource-metrics=prometheus", "--custom-metrics=api"},
+		localcluster.ReplicaController: {noTrips},
 	}})
 	t.Run("every metric type with the other sources", func(t *testing.T) { testMetricTypes(t, cluster) })
 
@@ -95,7 +96,7 @@ func TestOutages(t *testing.T) {
 	})
 
 	t.Run("one process can be all the services", func(tt *testing.T) {
-		_, err := cluster.AddReplica(tt.Context(), "all", "--custom-metrics=api")
+		_, err := cluster.AddReplica(tt.Context(), "all", "--custom-metrics=api", noTrips)
 		must(tt, err)
 		steady(tt)
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bellows-autoscaler/bellows/services/cmd/bellows/analyze"
+	"github.com/bellows-autoscaler/bellows/services/cmd/bellows/operate"
 )
 
 func main() {
@@ -42,6 +43,6 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(serveCommand(), analyze.BacktestCommand(), analyze.ForecastCommand(), analyze.PreviewCommand())
+	root.AddCommand(serveCommand(), analyze.BacktestCommand(), analyze.ForecastCommand(), analyze.PreviewCommand(), operate.BrakeCommand())
 	return root
 }

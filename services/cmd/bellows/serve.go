@@ -52,6 +52,7 @@ func serveReplicaController() *cobra.Command {
 	var options replicacontroller.Options
 	cmd := serviceCommand(service.ReplicaController, "Choose each workload's replica count, and apply it", replicaControllerPort,
 		func() []service.Definition { return []service.Definition{replicacontroller.Definition(options)} })
+	options.Brake.AddFlags(cmd.Flags())
 	options.Plugins.AddFlag(cmd.Flags())
 	peerFlag(cmd, &options.KubeSync, service.KubeSync, kubeSyncPort)
 	peerFlag(cmd, &options.PortraitGenerator, service.PortraitGenerator, portraitGeneratorPort)
@@ -69,6 +70,7 @@ func serveAll() *cobra.Command {
 	})
 	generator.AddFlags(cmd.Flags())
 	generator.Plugins.AddFlag(cmd.Flags())
+	controller.Brake.AddFlags(cmd.Flags())
 	return cmd
 }
 
