@@ -40,6 +40,11 @@ func Conflict(format string, args ...any) error {
 	return &Flaw{kapacity.ReasonConflict, fmt.Sprintf(format, args...)}
 }
 
+// New says anything else that a condition reports under a reason of its own.
+func New(reason, format string, args ...any) error {
+	return &Flaw{reason, fmt.Sprintf(format, args...)}
+}
+
 // Reason returns the reason of the flaw in err, or otherwise if there is none.
 func Reason(err error, otherwise string) string {
 	if f, ok := errors.AsType[*Flaw](err); ok {

@@ -54,6 +54,11 @@ func (r Registry) Has(name string) bool {
 	return r.conns[name] != nil
 }
 
+// NotRegistered is the error of any call to a plug-in that a registry lacks.
+func NotRegistered(name string) error {
+	return fmt.Errorf("plug-in %q is not registered; the administrator does that with --plugin", name)
+}
+
 // Target names a workload to a plug-in.
 func Target(namespace string, ref autoscalingv2.CrossVersionObjectReference) *pluginv1.Target {
 	return &pluginv1.Target{Namespace: namespace, Workload: workload.Proto(ref)}
@@ -62,7 +67,7 @@ func Target(namespace string, ref autoscalingv2.CrossVersionObjectReference) *pl
 // call words its errors for a tenant's condition: with the plug-in's name, and without its address.
 func (r Registry) call(ctx context.Context, name string, call func(context.Context, grpc.ClientConnInterface) error) error {
 	if !r.Has(name) {
-		return fmt.Errorf("plug-in %q is not registered; the administrator does that with --plugin", name)
+		return NotRegistered(name)
 	}
 	ctx, cancel := context.WithTimeout(ctx, Deadline)
 	defer cancel()

@@ -51,7 +51,7 @@ func Compile(ihpa *kapacity.IntelligentHorizontalPodAutoscaler) Policy {
 		Preview:   spec.ScaleMode == kapacity.ScaleModePreview,
 		Window:    defaultWindow,
 		Floor:     workload.RefOf(ihpa.Namespace, spec.ScaleTargetRef).Kind == workload.HPA,
-		Refusal:   checkAnnotations(ihpa.Annotations, WindowAnnotation),
+		Refusal:   checkIHPASettings(ihpa),
 	}
 	policy.compilePacing(spec)
 	if spec.MaxReplicas < spec.MinReplicas {

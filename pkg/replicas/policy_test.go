@@ -24,6 +24,8 @@ func TestASpecThatCannotBeObeyedWholeIsRefused(t *testing.T) {
 		{`spec: {scaleTargetRef: {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}, stabilityCheckers: [{type: Metrics}]}`, "InvalidSpec spec.stabilityCheckers"},
 		{`spec: {scaleTargetRef: {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}, behavior: {scaleUp: {grayStrategy: {}}}}`, "InvalidSpec spec.behavior"},
 		{`spec: {portraitProviders: [` + reactive(1) + `,` + reactive(2) + `]}`, "InvalidSpec spec.portraitProviders[1].dynamic.portraitType"},
+		{`spec: {behavior: {replicaProfile: {podSorter: {type: External}}}}`, "InvalidSpec spec.behavior.replicaProfile.podSorter.external"},
+		{`metadata: {annotations: {bellows.dev/respect-pdb: "yes"}}`, "InvalidSpec metadata.annotations[bellows.dev/respect-pdb]"},
 		{`metadata: {annotations: {bellows.dev/misspelled: "true"}}`, "Unsupported metadata.annotations[bellows.dev/misspelled]"},
 		{`metadata: {annotations: {bellows.dev/scale-down-window: "300"}}`, "InvalidSpec metadata.annotations[bellows.dev/scale-down-window]"},
 		{`metadata: {annotations: {bellows.dev/scale-down-window: -1m}}`, "InvalidSpec metadata.annotations[bellows.dev/scale-down-window]"},
@@ -35,16 +37,20 @@ func TestASpecThatCannotBeObeyedWholeIsRefused(t *testing.T) {
 }
 
 func TestAProfileThatCannotBeObeyedWholeIsRefused(t *testing.T) {
-	for spec, want := range map[string]string{
-		`cutoffReplicas: 1`:  "Unsupported spec.cutoffReplicas",
-		`standbyReplicas: 1`: "Unsupported spec.standbyReplicas",
-		`behavior: {podTrafficController: {type: External}}`: "Unsupported spec.behavior.podTrafficController",
+	for _, c := range [][2]string{
+		{`spec: {behavior: {podTrafficController: {type: External}}}`, "InvalidSpec spec.behavior.podTrafficController.external"},
+		{`spec: {behavior: {podSorter: {type: External}}}`, "InvalidSpec spec.behavior.podSorter.external"},
+		{`spec: {scaleTargetRef: {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}}`, "InvalidSpec spec.scaleTargetRef"},
+		{`metadata: {annotations: {bellows.dev/standby-cpu: "0"}}`, "InvalidSpec metadata.annotations[bellows.dev/standby-cpu]"},
+		{`metadata: {annotations: {bellows.dev/standby-cpu: little}}`, "InvalidSpec metadata.annotations[bellows.dev/standby-cpu]"},
+		{`metadata: {annotations: {bellows.dev/scale-down-window: 1m}}`, "Unsupported metadata.annotations[bellows.dev/scale-down-window]"},
 	} {
-		if err := replicas.CheckProfile(read[kapacity.ReplicaProfile](t, "spec: {"+spec+"}")); !refuses(err, want) {
-			t.Errorf("%s: got %v, want %s", spec, err, want)
+		if err := replicas.CheckProfile(read[kapacity.ReplicaProfile](t, c[0])); !refuses(err, c[1]) {
+			t.Errorf("%s: got %v, want %s", c[0], err, c[1])
 		}
 	}
-	if err := replicas.CheckProfile(read[kapacity.ReplicaProfile](t, "spec: {onlineReplicas: 3}")); err != nil {
+	if err := replicas.CheckProfile(read[kapacity.ReplicaProfile](t, `{spec: {onlineReplicas: 3, cutoffReplicas: 1, standbyReplicas: 1},
+		metadata: {annotations: {bellows.dev/standby-cpu: 50m, bellows.dev/respect-pdb: "true", bellows.dev/gray: "{}"}}}`)); err != nil {
 		t.Error(err)
 	}
 }

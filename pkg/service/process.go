@@ -100,6 +100,9 @@ func (p *process) serve(ctx context.Context, api, metrics net.Listener) error {
 	group.Go(func() error { return ignore(web.Serve(metrics), http.ErrServerClosed) })
 	for _, m := range p.members {
 		group.Go(func() error { return m.run(ctx) })
+		if server, ok := m.service.(Server); ok {
+			group.Go(func() error { return server.Serve(ctx) })
+		}
 	}
 	if wait.PollUntilContextCancel(ctx, readinessPoll, true, p.ready) == nil {
 		p.log.Info("Ready")

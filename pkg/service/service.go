@@ -42,6 +42,12 @@ type Service interface {
 	Ready() bool
 }
 
+// A Server is a Service with work that every process does, whether or not it leads.
+type Server interface {
+	// Serve does that work until ctx ends.
+	Serve(ctx context.Context) error
+}
+
 // Env is what a process gives each of its services.
 type Env struct {
 	Log     *zap.Logger
@@ -54,4 +60,6 @@ type Env struct {
 	Events record.EventRecorder
 	// Dial connects to another service, for the life of the process. The empty address is this process.
 	Dial func(address string) (grpc.ClientConnInterface, error)
+	// ServePlaintext opens one more listener, without access control, for the life of the process. It forwards nothing to a leader.
+	ServePlaintext func(address string, register func(grpc.ServiceRegistrar)) error
 }

@@ -33,6 +33,8 @@ type Cache struct {
 	clock    clock.PassiveClock
 	changed  func(Ref)
 	pods     cache.SharedIndexInformer
+	// written holds, by UID, the pods that this process has changed and the watch has yet to bring.
+	written sync.Map
 	// found carries the informers of new kinds to Run.
 	found chan cache.SharedIndexInformer
 
@@ -66,8 +68,9 @@ func NewCache(config *rest.Config, clock clock.PassiveClock, changed func(Ref)) 
 		kinds: map[Kind]watchedKind{}, scales: map[Ref]*autoscalingv1.Scale{},
 	}
 	return c, errors.Join(c.pods.SetTransform(slimPod), OnChange(c.pods, func(pod *corev1.Pod) {
-		for _, owner := range Owners(pod) {
-			changed(owner)
+		c.caughtUp(pod)
+		for _, ref := range concerns(pod) {
+			changed(ref)
 		}
 	}))
 }

@@ -1,16 +1,24 @@
 package workload
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/bellows-autoscaler/bellows/pkg/gate"
 )
+
+// HolderAnnotation names the workload for whose profile a pod was changed, as JSON.
+// It finds the pod again when the profile is gone, however the workload owns it.
+const HolderAnnotation = "bellows.dev/held-by"
 
 const ownerIndex = "owner"
 
@@ -46,10 +54,39 @@ func (c *Cache) Pods(ref Ref, selector labels.Selector) []*corev1.Pod {
 	if ref.Kind.builtIn() {
 		index, value = ownerIndex, ref.ID()
 	}
+	return c.list(index, value, func(pod *corev1.Pod) bool { return selector.Matches(labels.Set(pod.Labels)) && ref.Owns(pod) })
+}
+
+// PodsIn returns all the pods of a namespace.
+func (c *Cache) PodsIn(namespace string) []*corev1.Pod {
+	return c.list(cache.NamespaceIndex, namespace, func(*corev1.Pod) bool { return true })
+}
+
+// PodsHeldBy returns the pods whose states are a workload's to undo. It needs no selector, so the workload may be gone.
+func (c *Cache) PodsHeldBy(ref Ref) []*corev1.Pod {
+	return c.list(ownerIndex, ref.ID(), func(pod *corev1.Pod) bool {
+		concerned := concerns(pod)
+		return len(concerned) > 0 && concerned[len(concerned)-1] == ref
+	})
+}
+
+// Pod returns one pod, or nil.
+func (c *Cache) Pod(name cache.ObjectName) *corev1.Pod {
+	if item, ok, _ := c.pods.GetStore().GetByKey(name.String()); ok {
+		return c.latest(item.(*corev1.Pod))
+	}
+	return nil
+}
+
+// OnPodChange calls changed, which must not block, for any pod that changes.
+func (c *Cache) OnPodChange(changed func(*corev1.Pod)) error {
+	return OnChange(c.pods, changed)
+}
+
+func (c *Cache) list(index, value string, wanted func(*corev1.Pod) bool) (pods []*corev1.Pod) {
 	items, _ := c.pods.GetIndexer().ByIndex(index, value) // It fails only for an unknown index.
-	var pods []*corev1.Pod
 	for _, item := range items {
-		if pod := item.(*corev1.Pod); selector.Matches(labels.Set(pod.Labels)) && ref.Owns(pod) {
+		if pod := c.latest(item.(*corev1.Pod)); wanted(pod) {
 			pods = append(pods, pod)
 		}
 	}
@@ -57,41 +94,80 @@ func (c *Cache) Pods(ref Ref, selector labels.Selector) []*corev1.Pod {
 	return pods
 }
 
+// Holder returns the workload that HolderAnnotation names.
+func Holder(pod *corev1.Pod) (target autoscalingv2.CrossVersionObjectReference, ok bool) {
+	text, ok := pod.Annotations[HolderAnnotation]
+	ok = ok && json.Unmarshal([]byte(text), &target) == nil && target.Name != ""
+	return target, ok
+}
+
+// concerns returns the workloads that must hear of a change in a pod. The last answers for the pod's state.
+func concerns(pod *corev1.Pod) []Ref {
+	if holder, ok := Holder(pod); ok {
+		return append(Owners(pod), RefOf(pod.Namespace, holder))
+	}
+	return Owners(pod)
+}
+
 func indexByOwner(item any) ([]string, error) {
 	var ids []string
-	for _, owner := range Owners(item.(*corev1.Pod)) {
-		ids = append(ids, owner.ID())
+	for _, ref := range concerns(item.(*corev1.Pod)) {
+		ids = append(ids, ref.ID())
 	}
 	return ids, nil
 }
 
-// slimPod keeps what Bellows reads of a pod, since every pod in the cluster is cached.
-func slimPod(item any) (any, error) {
-	pod := item.(*corev1.Pod)
-	slim := &corev1.Pod{
+func slimPod(item any) (any, error) { return slim(item.(*corev1.Pod)), nil }
+
+// slim keeps what Bellows reads of a pod, since every pod in the cluster is cached.
+func slim(pod *corev1.Pod) *corev1.Pod {
+	kept := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion, Labels: pod.Labels,
-			OwnerReferences: pod.OwnerReferences, CreationTimestamp: pod.CreationTimestamp, DeletionTimestamp: pod.DeletionTimestamp,
+			Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion, Generation: pod.Generation,
+			Labels: pod.Labels, OwnerReferences: pod.OwnerReferences, CreationTimestamp: pod.CreationTimestamp, DeletionTimestamp: pod.DeletionTimestamp,
 		},
 		Spec: corev1.PodSpec{
 			Containers: slimContainers(pod.Spec.Containers), InitContainers: slimContainers(pod.Spec.InitContainers), Resources: pod.Spec.Resources,
+			NodeName: pod.Spec.NodeName, ReadinessGates: pod.Spec.ReadinessGates,
 		},
-		Status: corev1.PodStatus{Phase: pod.Status.Phase, StartTime: pod.Status.StartTime},
+		Status: corev1.PodStatus{Phase: pod.Status.Phase, StartTime: pod.Status.StartTime, PodIP: pod.Status.PodIP, QOSClass: pod.Status.QOSClass},
 	}
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodReady {
-			slim.Status.Conditions = []corev1.PodCondition{{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime}}
+	for name, value := range pod.Annotations {
+		if name == corev1.PodDeletionCost || strings.HasPrefix(name, "bellows.dev/") {
+			metav1.SetMetaDataAnnotation(&kept.ObjectMeta, name, value)
 		}
 	}
-	for _, c := range pod.Status.ContainerStatuses {
-		slim.Status.ContainerStatuses = append(slim.Status.ContainerStatuses, corev1.ContainerStatus{Name: c.Name, RestartCount: c.RestartCount})
+	for _, c := range pod.Status.Conditions {
+		switch c.Type {
+		case corev1.PodReady, gate.Condition:
+			kept.Status.Conditions = append(kept.Status.Conditions, corev1.PodCondition{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime})
+		case corev1.PodResizePending, corev1.PodResizeInProgress:
+			kept.Status.Conditions = append(kept.Status.Conditions, c)
+		}
 	}
-	return slim, nil
+	_, held := pod.Annotations[HolderAnnotation]
+	kept.Status.ContainerStatuses = slimStatuses(pod.Status.ContainerStatuses, held)
+	if held {
+		kept.Status.InitContainerStatuses = slimStatuses(pod.Status.InitContainerStatuses, held)
+	}
+	return kept
 }
 
-func slimContainers(containers []corev1.Container) (slim []corev1.Container) {
+func slimContainers(containers []corev1.Container) (kept []corev1.Container) {
 	for _, c := range containers {
-		slim = append(slim, corev1.Container{Name: c.Name, Resources: c.Resources, RestartPolicy: c.RestartPolicy})
+		kept = append(kept, corev1.Container{Name: c.Name, Resources: c.Resources, RestartPolicy: c.RestartPolicy, ResizePolicy: c.ResizePolicy})
 	}
-	return slim
+	return kept
+}
+
+// slimStatuses keeps the resources in force only for a held pod, as no other is being resized by Bellows.
+func slimStatuses(statuses []corev1.ContainerStatus, held bool) (kept []corev1.ContainerStatus) {
+	for _, c := range statuses {
+		status := corev1.ContainerStatus{Name: c.Name, RestartCount: c.RestartCount}
+		if held {
+			status.Resources = c.Resources
+		}
+		kept = append(kept, status)
+	}
+	return kept
 }

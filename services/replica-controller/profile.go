@@ -3,6 +3,7 @@ package replicacontroller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"go.uber.org/zap"
@@ -15,7 +16,6 @@ import (
 	"github.com/bellows-autoscaler/bellows/pkg/pods"
 	"github.com/bellows-autoscaler/bellows/pkg/replicas"
 	"github.com/bellows-autoscaler/bellows/pkg/state"
-	"github.com/bellows-autoscaler/bellows/pkg/workload"
 )
 
 // An application is a ReplicaProfile's spec that is to be made real.
@@ -57,28 +57,25 @@ func (t turn) reconcileProfile(ctx context.Context, entry state.Entry[*kapacity.
 	})
 }
 
-// applyProfile gives the workload the counts, and mirrors the result.
-func (t turn) applyProfile(ctx context.Context, a application) (err error) {
-	wanted := replicas.Allowed(a.spec.AllowedScalingDirection, a.scale.Spec.Replicas, a.spec.OnlineReplicas)
-	if wanted < a.scale.Spec.Replicas {
-		err = a.permit(ctx)
-	}
-	askers := []conditions.Object{a.owner}
+// askers are the objects that hear of what is done.
+func (a application) askers() []conditions.Object {
 	if a.stored != nil && a.stored.UID != a.owner.GetUID() {
-		askers = append(askers, a.stored)
+		return []conditions.Object{a.owner, a.stored}
 	}
-	if err == nil {
-		err = t.scaleTo(ctx, a.scale, wanted, a.why, askers...)
-	}
-	if a.stored != nil {
-		t.reportProfile(a.stored, a.scale, wanted, err)
-	}
-	return err
+	return []conditions.Object{a.owner}
 }
 
-// restorePods returns to traffic the pods of a workload whose states nothing has charge of.
-func (t turn) restorePods(context.Context) error {
-	return nil
+// applyProfile gives the workload the counts, and mirrors the result.
+func (t turn) applyProfile(ctx context.Context, a application) error {
+	s, err := t.newSettlement(a)
+	if err != nil {
+		return err
+	}
+	s.settle(ctx)
+	if a.stored != nil {
+		s.report()
+	}
+	return s.err()
 }
 
 // releaseProfiles lets go of the workload's deleted ReplicaProfiles, whose owners may be gone already.
@@ -93,7 +90,7 @@ func (t turn) releaseProfiles(ctx context.Context) error {
 	return nil
 }
 
-// scaleTo is the only place that changes a workload. It tells each of the objects that asked for it.
+// scaleTo is the only place that changes a workload's count. It tells each of the objects that asked for it.
 func (t turn) scaleTo(ctx context.Context, scale *autoscalingv1.Scale, wanted int32, why string, askers ...conditions.Object) error {
 	current := scale.Spec.Replicas
 	if wanted == current {
@@ -111,37 +108,44 @@ func (t turn) scaleTo(ctx context.Context, scale *autoscalingv1.Scale, wanted in
 	return nil
 }
 
-// reportProfile mirrors the result of applying a count.
-func (t turn) reportProfile(rp *kapacity.ReplicaProfile, scale *autoscalingv1.Scale, wanted int32, applyErr error) {
-	if passing(applyErr) {
+// report mirrors the result of a settlement in its profile.
+func (s *settlement) report() {
+	rp, err := s.stored, s.err()
+	report := conditions.NewReport(rp, s.now)
+	switch {
+	case errors.Is(err, errHeld):
+		conditions.Set(report, kapacity.Applied, false, kapacity.ReasonStateChangeSkipped, "Its IHPA holds the change, so nothing is taken away.")
+	case passing(err):
 		return
-	}
-	report := conditions.NewReport(rp, t.now)
-	if applyErr != nil {
-		conditions.Warn(report, kapacity.Applied, false, kapacity.ReasonFailedUpdateScale, applyErr.Error())
-	} else {
-		conditions.Set(report, kapacity.Applied, true, kapacity.ReasonReplicaProfileApplied, fmt.Sprintf("%s is set to %d.", t.ref, wanted))
-	}
-
-	var running map[kapacity.PodState]int32
-	if selector, err := workload.Selector(t.ref, scale); err != nil {
-		conditions.Warn(report, kapacity.Ensured, false, kapacity.ReasonInvalidSelector, err.Error())
-	} else {
-		running = pods.Running(t.workloads.Pods(t.ref, selector))
-		online := running[kapacity.PodStateOnline]
-		ensured, reason := online == wanted && applyErr == nil, kapacity.ReasonReplicaNumberNotSatisfied
-		if ensured {
-			reason = kapacity.ReasonReplicaProfileEnsured
-		}
-		conditions.Set(report, kapacity.Ensured, ensured, reason, fmt.Sprintf("%d of %d pods are running and online.", online, wanted))
+	case err != nil:
+		conditions.Warn(report, kapacity.Applied, false, flaw.Reason(err, kapacity.ReasonFailedUpdateScale), err.Error())
+	case s.waiting.Reason != "":
+		conditions.Set(report, kapacity.Applied, false, s.waiting.Reason, s.waiting.Message)
+	case s.unshrunk != "":
+		conditions.Warn(report, kapacity.Applied, true, kapacity.ReasonStandbyUnavailable, s.unshrunk)
+	default:
+		conditions.Set(report, kapacity.Applied, true, kapacity.ReasonReplicaProfileApplied, fmt.Sprintf("%s is set to %d.", s.ref, s.want.Total()))
 	}
 
-	report.Announce(t.Events, rp.Status.Conditions)
-	t.profiles.Mirror(rp, func(rp *kapacity.ReplicaProfile) {
+	byState := pods.Running(s.seen.Pods)
+	running := pods.Counts{Online: byState[kapacity.PodStateOnline], Cutoff: byState[kapacity.PodStateCutoff], Standby: byState[kapacity.PodStateStandby]}
+	message := fmt.Sprintf("%d of %d pods are running and online.", running.Online, s.want.Online)
+	if running.Parked() > 0 || s.want.Parked() > 0 {
+		message += fmt.Sprintf(" %d of %d are cut off, and %d of %d on standby.", running.Cutoff, s.want.Cutoff, running.Standby, s.want.Standby)
+	}
+	switch {
+	case s.unselected != nil:
+		conditions.Warn(report, kapacity.Ensured, false, kapacity.ReasonInvalidSelector, s.unselected.Error())
+	case running == s.want && s.seen.Replicas == s.want.Total():
+		conditions.Set(report, kapacity.Ensured, true, kapacity.ReasonReplicaProfileEnsured, message)
+	default:
+		conditions.Set(report, kapacity.Ensured, false, kapacity.ReasonReplicaNumberNotSatisfied, message)
+	}
+
+	report.Announce(s.Events, rp.Status.Conditions)
+	s.profiles.Mirror(rp, func(rp *kapacity.ReplicaProfile) {
 		report.ApplyTo(&rp.Status.Conditions)
-		rp.Status.OnlineReplicas = running[kapacity.PodStateOnline]
-		rp.Status.CutoffReplicas = running[kapacity.PodStateCutoff]
-		rp.Status.StandbyReplicas = running[kapacity.PodStateStandby]
+		rp.Status.OnlineReplicas, rp.Status.CutoffReplicas, rp.Status.StandbyReplicas = running.Online, running.Cutoff, running.Standby
 	})
 }
 

@@ -5,6 +5,7 @@ package replicacontroller
 
 import (
 	"context"
+	"net"
 	"sync"
 	"sync/atomic"
 
@@ -37,6 +38,7 @@ type Options struct {
 	// An address is empty for a service in the same process.
 	KubeSync, PortraitGenerator string
 	Plugins                     plugin.Addresses
+	Webhook                     WebhookOptions
 	Brake                       brake.Settings
 }
 
@@ -49,6 +51,7 @@ type controller struct {
 	service.Env
 	kubeSync, generator grpc.ClientConnInterface
 	plugins             plugin.Registry
+	webhook             net.Listener
 
 	decisions *stream.Hub[*replicav1.Decision]
 	metrics   metrics
@@ -82,6 +85,9 @@ func (o Options) newController(env service.Env) (_ service.Service, err error) {
 	if c.brake, err = newFleetBrake(env, o.Brake); err != nil {
 		return nil, err
 	}
+	if c.webhook, err = o.Webhook.listen(); err != nil {
+		return nil, err
+	}
 	c.metrics = newMetrics(env.Metrics, c.decisions)
 	return c, nil
 }
@@ -105,7 +111,7 @@ func (c *controller) Run(ctx context.Context, term *syncv1.Term) error {
 	defer background.Wait()
 	c.spawn = func(run func(context.Context)) { background.Go(func() { run(ctx) }) }
 	for _, run := range []func(context.Context){
-		c.ihpas.Run, c.profiles.Run, c.portraitSpecs.Run, c.portraits.run, c.workloads.Run, c.hpas.RunWithContext, c.brake.run,
+		c.ihpas.Run, c.profiles.Run, c.portraitSpecs.Run, c.portraits.run, c.workloads.Run, c.repairGates, c.hpas.RunWithContext, c.brake.run,
 	} {
 		c.spawn(run)
 	}

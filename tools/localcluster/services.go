@@ -45,10 +45,10 @@ func (c *Cluster) AddReplica(ctx context.Context, service string, args ...string
 		Name:  c.nextReplicaName(service),
 		Path:  c.options.Bellows,
 		Env:   append(os.Environ(), c.Env()...),
-		Ports: 2,
+		Ports: 3,
 		Args: func(addrs []string) []string {
 			common := []string{"serve", service, "--insecure", "--listen", addrs[0], "--metrics-listen", addrs[1], "--kubeconfig", c.Kubeconfig}
-			return slices.Concat(common, c.wiring(service), c.options.ServiceArgs[service], args)
+			return slices.Concat(common, c.wiring(service), c.webhookFlags(service, addrs), c.options.ServiceArgs[service], args)
 		},
 		Ready: func(ctx context.Context, addrs []string) error { return serving(ctx, addrs[0]) },
 	})
@@ -64,7 +64,7 @@ func (c *Cluster) startServices(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return c.RouteWebhook(ctx, c.Service(ReplicaController))
 }
 
 func (c *Cluster) nextReplicaName(service string) string {

@@ -53,6 +53,7 @@ func serveReplicaController() *cobra.Command {
 	cmd := serviceCommand(service.ReplicaController, "Choose each workload's replica count, and apply it", replicaControllerPort,
 		func() []service.Definition { return []service.Definition{replicacontroller.Definition(options)} })
 	options.Brake.AddFlags(cmd.Flags())
+	options.Webhook.AddFlags(cmd.Flags())
 	options.Plugins.AddFlag(cmd.Flags())
 	peerFlag(cmd, &options.KubeSync, service.KubeSync, kubeSyncPort)
 	peerFlag(cmd, &options.PortraitGenerator, service.PortraitGenerator, portraitGeneratorPort)
@@ -71,6 +72,7 @@ func serveAll() *cobra.Command {
 	generator.AddFlags(cmd.Flags())
 	generator.Plugins.AddFlag(cmd.Flags())
 	controller.Brake.AddFlags(cmd.Flags())
+	controller.Webhook.AddFlags(cmd.Flags())
 	return cmd
 }
 

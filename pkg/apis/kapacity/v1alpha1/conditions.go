@@ -34,6 +34,8 @@ const (
 	ReasonInvalidSpec = "InvalidSpec"
 	// ReasonUnsupported means that the spec asks for what this version cannot do, so none of it is obeyed.
 	ReasonUnsupported = "Unsupported"
+	// ReasonNotAllowed means that the spec asks for what the administrator has not turned on. The message names the flag.
+	ReasonNotAllowed = "NotAllowed"
 	// ReasonConflict means that something else already holds the workload, or a name that is needed.
 	ReasonConflict = "Conflict"
 	// ReasonFailedGetScale means that the workload's replica count cannot be read.
@@ -66,8 +68,12 @@ const (
 
 // Reasons of a HorizontalPortrait's conditions and events.
 const (
-	ReasonSucceededGeneratePortrait = "SucceededGeneratePortrait"
-	ReasonFailedGeneratePortrait    = "FailedGeneratePortrait"
+	ReasonSucceededGeneratePortrait  = "SucceededGeneratePortrait"
+	ReasonFailedGeneratePortrait     = "FailedGeneratePortrait"
+	ReasonFailedGetPortraitGenerator = "FailedGetPortraitGenerator"
+	ReasonFailedReconcileJob         = "FailedReconcileExternalAlgorithmJob"
+	ReasonFailedCleanupJob           = "FailedCleanupExternalAlgorithmJob"
+	ReasonFailedFetchJobResult       = "FailedFetchExternalAlgorithmJobResult"
 )
 
 // Reasons of a ReplicaProfile's conditions and events.
@@ -78,4 +84,26 @@ const (
 	ReasonReplicaNumberNotSatisfied = "ReplicaNumberNotSatisfied"
 	ReasonInvalidSelector           = "InvalidSelector"
 	ReasonUpdateScale               = "UpdateScale"
+)
+
+// Reasons of a ReplicaProfile's conditions and events that concern the states of its pods.
+const (
+	ReasonOnlinePods                      = "OnlinePods"
+	ReasonCutoffPods                      = "CutoffPods"
+	ReasonStandbyPods                     = "StandbyPods"
+	ReasonSelectPodsToDelete              = "SelectPodsToDelete"
+	ReasonDeletePod                       = "DeletePod"
+	ReasonStateChangeSkipped              = "StateChangeSkipped"
+	ReasonDisruptionBudget                = "DisruptionBudget"
+	ReasonStandbyUnavailable              = "StandbyUnavailable"
+	ReasonPodSorterNotSupportedByWorkload = "PodSorterNotSupportedByWorkload"
+	ReasonFailedGetWorkload               = "FailedGetWorkload"
+	ReasonFailedGetPodSorter              = "FailedGetPodSorter"
+	ReasonFailedGetPodTrafficController   = "FailedGetPodTrafficController"
+	ReasonFailedCalculateStateChange      = "FailedCalculateStateChange"
+	ReasonFailedOnlinePods                = "FailedOnlinePods"
+	ReasonFailedCutoffPods                = "FailedCutoffPods"
+	ReasonFailedSetPodState               = "FailedSetPodState"
+	ReasonFailedSelectPodsToDelete        = "FailedSelectPodsToDelete"
+	ReasonFailedDeletePod                 = "FailedDeletePod"
 )

@@ -1,0 +1,67 @@
+package podstate
+
+import (
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+	"github.com/bellows-autoscaler/bellows/pkg/pods"
+)
+
+// Wanted returns a spec's counts, with the online count that its direction allows.
+func (w Workload) Wanted(spec kapacity.ReplicaProfileSpec, online int32) pods.Counts {
+	want := pods.Counts{Online: online, Cutoff: spec.CutoffReplicas, Standby: spec.StandbyReplicas}
+	if direction := spec.AllowedScalingDirection; direction == kapacity.DirectionBoth || direction == "" {
+		return want
+	}
+	// A pod that is started only to be parked is Online first. The direction would keep it so, and ask for another, without end.
+	return within(want, w.Replicas)
+}
+
+// within drops the parked pods for which a total has no room.
+func within(want pods.Counts, total int32) pods.Counts {
+	want.Cutoff = min(want.Cutoff, max(0, total-want.Online))
+	want.Standby = min(want.Standby, max(0, total-want.Online-want.Cutoff))
+	return want
+}
+
+// Leaving returns how many running pods would leave Online.
+func (w Workload) Leaving(want pods.Counts) int32 {
+	return max(0, min(count(w.Pods, serving), w.Replicas)-want.Online)
+}
+
+// Budgeted returns the counts nearest to want for which no more pods leave Online than their budgets allow.
+// If that is not want, it also names the tightest budget. The neighbours are all the pods of the namespace.
+func (w Workload) Budgeted(want pods.Counts, budgets []policyv1.PodDisruptionBudget, neighbours []*corev1.Pod) (_ pods.Counts, tightest string) {
+	allowed := int32(math.MaxInt32)
+	for _, budget := range budgets {
+		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+		covers := func(pod *corev1.Pod) bool { return serving(pod) && selector.Matches(labels.Set(pod.Labels)) }
+		if err != nil || !slices.ContainsFunc(w.Pods, covers) {
+			continue
+		}
+		// The status lags behind the pods, and takes for healthy those that a plug-in has switched off.
+		healthy := count(neighbours, func(pod *corev1.Pod) bool { return covers(pod) && ready(pod) })
+		room := max(0, min(budget.Status.DisruptionsAllowed, healthy-budget.Status.DesiredHealthy))
+		if budget.Status.ObservedGeneration < budget.Generation || count(w.Pods, pods.Alive) > w.Replicas {
+			room = 0 // The budget has yet to be worked out, or to see the pods go that were last removed.
+		}
+		if room < allowed {
+			allowed, tightest = room, budget.Name
+		}
+	}
+	excess := w.Leaving(want) - allowed
+	if excess <= 0 {
+		return want, ""
+	}
+	total := want.Total()
+	want.Online += excess
+	return within(want, total), tightest
+}
+
+func serving(pod *corev1.Pod) bool { return running(pod) && !labelled(pod) && !off(pod) }

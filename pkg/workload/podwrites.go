@@ -1,0 +1,106 @@
+package workload
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+)
+
+// A PodPatch is a strategic merge patch. It merges conditions by type and containers by name, so it leaves the others alone.
+type PodPatch struct {
+	// Labels and Annotations are removed where the value is nil.
+	Labels, Annotations map[string]*string
+	// Condition goes to the status, and Spec to the resize subresource. A patch has metadata or one of these.
+	Condition *corev1.PodCondition
+	Spec      map[string]any
+	// IfUnchanged makes it a conflict if the pod has changed since it was read.
+	IfUnchanged bool
+}
+
+// PatchPod changes a pod, and never a later one of the same name. The cache shows the result at once.
+func (c *Cache) PatchPod(ctx context.Context, pod *corev1.Pod, patch PodPatch) (*corev1.Pod, error) {
+	metadata := map[string]any{"uid": pod.UID}
+	if patch.IfUnchanged {
+		metadata["resourceVersion"] = pod.ResourceVersion
+	}
+	if len(patch.Labels) > 0 {
+		metadata["labels"] = patch.Labels
+	}
+	if len(patch.Annotations) > 0 {
+		metadata["annotations"] = patch.Annotations
+	}
+	fields, verb := map[string]any{"metadata": metadata}, "mark"
+	var subresources []string
+	switch {
+	case patch.Condition != nil:
+		fields["status"] = corev1.PodStatus{Conditions: []corev1.PodCondition{*patch.Condition}}
+		verb, subresources = "set a condition of", []string{"status"}
+	case patch.Spec != nil:
+		fields["spec"] = patch.Spec
+		verb, subresources = "resize", []string{"resize"}
+	}
+	body, err := json.Marshal(fields)
+	if err != nil {
+		return nil, err
+	}
+	written, err := c.kube.CoreV1().Pods(pod.Namespace).
+		Patch(ctx, pod.Name, types.StrategicMergePatchType, body, metav1.PatchOptions{FieldManager: "bellows"}, subresources...)
+	if err != nil {
+		return nil, fmt.Errorf("%s pod %s: %w", verb, pod.Name, err)
+	}
+	return c.wrote(written), nil
+}
+
+// DeletePod deletes a pod unless it has changed since it was read. The cache shows it as terminating at once.
+func (c *Cache) DeletePod(ctx context.Context, pod *corev1.Pod) error {
+	options := &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion}}
+	deleted := &corev1.Pod{}
+	// The typed client would discard the reply.
+	err := c.kube.CoreV1().RESTClient().Delete().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).Body(options).Do(ctx).Into(deleted)
+	if err != nil {
+		return fmt.Errorf("delete pod %s: %w", pod.Name, err)
+	}
+	c.wrote(deleted)
+	return nil
+}
+
+// wrote keeps the result of a write until the watch has caught up, so that no decision is made twice.
+func (c *Cache) wrote(pod *corev1.Pod) *corev1.Pod {
+	pod = slim(pod)
+	c.written.Store(pod.UID, pod)
+	if item, ok, _ := c.pods.GetStore().Get(pod); ok && item.(*corev1.Pod).UID == pod.UID {
+		c.caughtUp(item.(*corev1.Pod))
+	} else {
+		c.written.Delete(pod.UID)
+	}
+	return pod
+}
+
+// caughtUp forgets the write that a watched pod includes.
+func (c *Cache) caughtUp(watched *corev1.Pod) {
+	if written, ok := c.written.Load(watched.UID); ok && !newer(written.(*corev1.Pod), watched) {
+		c.written.CompareAndDelete(watched.UID, written)
+	}
+}
+
+// latest returns the newest version of a watched pod that this process knows.
+func (c *Cache) latest(watched *corev1.Pod) *corev1.Pod {
+	if written, ok := c.written.Load(watched.UID); ok && newer(written.(*corev1.Pod), watched) {
+		return written.(*corev1.Pod)
+	}
+	// The watch may have caught up, and the write been forgotten, since the pod was listed.
+	if item, ok, _ := c.pods.GetStore().Get(watched); ok && item.(*corev1.Pod).UID == watched.UID {
+		return item.(*corev1.Pod)
+	}
+	return watched
+}
+
+func newer(a, b *corev1.Pod) bool {
+	order, err := resourceversion.CompareResourceVersion(a.ResourceVersion, b.ResourceVersion)
+	return err == nil && order > 0
+}

@@ -1,0 +1,44 @@
+package replicacontroller
+
+import (
+	"context"
+
+	"go.uber.org/zap"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/bellows-autoscaler/bellows/pkg/gate"
+	"github.com/bellows-autoscaler/bellows/pkg/pods"
+	"github.com/bellows-autoscaler/bellows/pkg/service"
+	"github.com/bellows-autoscaler/bellows/pkg/workload"
+)
+
+// repairGates opens every gate that has no condition, until ctx ends. It needs no policy, owner or kube-sync,
+// and sees a pod as it is created, so a gate is usually open before the pod has a node.
+func (c *controller) repairGates(ctx context.Context) {
+	queue := workqueue.NewTypedRateLimitingQueue(service.Retries[cache.ObjectName]())
+	context.AfterFunc(ctx, queue.ShutDown)
+	unset := func(pod *corev1.Pod) bool { return pod != nil && pods.Alive(pod) && gate.Unset(pod) }
+	if c.workloads.OnPodChange(func(pod *corev1.Pod) {
+		if unset(pod) {
+			queue.Add(cache.MetaObjectToName(pod))
+		}
+	}) != nil {
+		return // The cache has stopped, as it does only with ctx.
+	}
+	service.WorkApart(queue, func(name cache.ObjectName) error {
+		pod := c.workloads.Pod(name)
+		if !unset(pod) {
+			return nil
+		}
+		ctx, cancel := context.WithTimeout(ctx, reconcileTimeout)
+		defer cancel()
+		// A gate that has been closed meanwhile must stay so.
+		_, err := c.workloads.PatchPod(ctx, pod, workload.PodPatch{Condition: new(gate.Switched(true, c.Clock.Now())), IfUnchanged: true})
+		if err != nil && !passing(err) && !podGone(err) && queue.NumRequeues(name) == 0 {
+			c.Log.Warn("Cannot open a readiness gate; retrying", zap.Stringer("pod", name), zap.Error(err))
+		}
+		return err
+	})
+}
