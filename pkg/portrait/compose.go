@@ -19,6 +19,9 @@ type Need struct {
 // needs most pods wins. When one has failed, the others are heard only where
 // they ask for more than the current count.
 func (r Recipe) Compose(earlier Portrait, needs []Need, current int32, now time.Time) Portrait {
+	if r.Burst != nil {
+		return r.composeBurst(earlier, needs, current, now)
+	}
 	var (
 		curves   []Curve
 		failures []string
@@ -40,6 +43,9 @@ func (r Recipe) Compose(earlier Portrait, needs []Need, current int32, now time.
 		}
 	}
 	curve := Highest(curves...)
+	if r.Forecast != nil {
+		curve = r.Forecast.inBuckets(curve, earlier, now)
+	}
 	if len(failures) == 0 {
 		return Portrait{Known: true, Message: why, Curve: continued(earlier.Curve, curve)}
 	}

@@ -1,20 +1,16 @@
 package portrait
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
-	"maps"
 	"math"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/bellows-autoscaler/bellows/pkg/flaw"
 	"github.com/bellows-autoscaler/bellows/pkg/metric"
 	"github.com/bellows-autoscaler/bellows/pkg/planner"
 	"github.com/bellows-autoscaler/bellows/pkg/pods"
@@ -41,37 +37,32 @@ type Forecast struct {
 	Risk float64
 	// Startup is nil when it is to be measured from the pods.
 	Startup *time.Duration
+	// History, if it is set, shortens the history that the forecast starts from.
+	History time.Duration
+	// Bucket, if it is set, is the span of the clock within which the count does not fall.
+	Bucket time.Duration
 }
 
 func parseForecast(path *field.Path, config *runtime.RawExtension) (Forecast, error) {
 	forecast := Forecast{Risk: planner.DefaultRisk}
-	if config == nil {
-		return forecast, nil
-	}
-	var settings map[string]json.RawMessage
-	if err := json.Unmarshal(config.Raw, &settings); err != nil {
-		return Forecast{}, flaw.Invalid(path, "must be a map of settings")
-	}
-	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		text := strings.Trim(string(settings[name]), `"`) // Templates often quote numbers.
-		switch name {
-		case "risk":
+	err := parseConfig(path, config, "Forecast", map[string]setting{
+		"risk": {"a share above 0 and below 1, such as 0.01", func(text string) bool {
 			risk, err := strconv.ParseFloat(text, 64)
-			if inRange := risk > 0 && risk < 1; err != nil || !inRange {
-				return Forecast{}, flaw.Invalid(path.Child(name), "is %s: it must be a share above 0 and below 1, such as 0.01", settings[name])
-			}
 			forecast.Risk = risk
-		case "startup":
+			return err == nil && risk > 0 && risk < 1
+		}},
+		"startup": {"a duration of up to 2h, such as 90s", func(text string) bool {
 			startup, err := time.ParseDuration(text)
-			if err != nil || startup < 0 || startup > longestStartup {
-				return Forecast{}, flaw.Invalid(path.Child(name), "is %s: it must be a duration of up to 2h, such as 90s", settings[name])
-			}
 			forecast.Startup = &startup
-		default:
-			return Forecast{}, flaw.Invalid(path.Child(name), "is not a setting of Forecast, which has risk and startup")
-		}
-	}
-	return forecast, nil
+			return err == nil && startup >= 0 && startup <= longestStartup
+		}},
+	})
+	return forecast, err
+}
+
+// Span returns how much history the forecast starts from.
+func (f Forecast) Span() time.Duration {
+	return min(cmp.Or(f.History, HistorySpan), HistorySpan)
 }
 
 // ErrNoPod means that a utilization target has no requests to refer to.
@@ -125,12 +116,17 @@ func lead(startup time.Duration) time.Duration {
 
 // Orders returns a planner's order for its next step, and those that it expects to follow.
 func Orders(p *planner.Planner) Curve {
+	return Forecast{}.Orders(p)
+}
+
+// Orders looks far enough ahead to fill the present bucket and the next.
+func (f Forecast) Orders(p *planner.Planner) Curve {
 	plan := p.Plan()
 	if !plan.Known {
 		return nil
 	}
 	curve := Curve{{Time: p.Next(), Replicas: plan.Replicas}}
-	for i, replicas := range p.Outlook(outlookSteps) {
+	for i, replicas := range p.Outlook(max(outlookSteps, 2*int(f.Bucket/Step))) {
 		// The step after this one gets an order of its own a moment after it
 		// begins. A guess in its place would move pods for those few seconds.
 		if i > 0 {
@@ -138,4 +134,24 @@ func Orders(p *planner.Planner) Curve {
 		}
 	}
 	return curve
+}
+
+// inBuckets gives each bucket the highest count that falls within it. The
+// present one keeps what it has had, and still rises for demand that was not foreseen.
+func (f Forecast) inBuckets(curve Curve, earlier Portrait, now time.Time) (buckets Curve) {
+	if f.Bucket <= Step || len(curve) == 0 {
+		return curve
+	}
+	for start := now.Truncate(f.Bucket); len(buckets) == 0 || !start.After(curve[len(curve)-1].Time); start = start.Add(f.Bucket) {
+		highest, _, _ := curve.At(start)
+		for _, point := range curve {
+			if point.Time.Truncate(f.Bucket).Equal(start) {
+				highest = max(highest, point.Replicas)
+			}
+		}
+		buckets = append(buckets, Point{Time: start, Replicas: highest})
+	}
+	held, _, _ := earlier.At(now)
+	buckets[0].Replicas = max(buckets[0].Replicas, held)
+	return Highest(buckets)
 }

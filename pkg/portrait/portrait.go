@@ -1,6 +1,6 @@
 // Package portrait says how many replicas a workload's load needs over time.
 // Parse turns a spec into a Recipe, and Compose turns what its metrics ask for
-// into a Portrait.
+// into a Portrait. FromData and FromResult check one that was computed elsewhere.
 package portrait
 
 import (
@@ -47,29 +47,66 @@ func Highest(curves ...Curve) Curve {
 
 // A Portrait is a workload's need for replicas.
 type Portrait struct {
-	// Known says that the curve follows from all the metrics, and that those
-	// are fresh. Otherwise it may raise a count, and nothing may lower one.
+	// Known says that the counts follow from all the metrics, and that those
+	// are fresh. Otherwise they may raise a count, and nothing may lower one.
 	Known bool
+	// Intermittent says that having no count at some time is an answer, and no failure.
+	Intermittent bool
 	// Message says why. It is the same for as long as the situation is, so that conditions can carry it.
 	Message string
-	Curve   Curve
-	// Expires is when the curve becomes void. It is zero while the curve is kept up to date.
+	// At most one of Curve and Schedule is set.
+	Curve    Curve
+	Schedule Schedule
+	// Ends is when the curve's last count does, or zero if it lasts.
+	Ends time.Time
+	// Expires is when the portrait becomes void. It is zero while the portrait is kept up to date.
 	Expires time.Time
 }
 
-// At is Curve.At, within the portrait's life.
+// At returns the count at t, and when that or the state next changes, which is zero for never.
 func (p Portrait) At(t time.Time) (replicas int32, until time.Time, ok bool) {
-	if p.Expires.IsZero() {
-		return p.Curve.At(t)
-	}
-	if !t.Before(p.Expires) {
+	switch {
+	case reached(t, p.Expires):
 		return 0, time.Time{}, false
+	case reached(t, p.Ends):
+	case len(p.Schedule) > 0:
+		var open *Opening
+		if open, until = p.Schedule.At(t); open != nil {
+			replicas, ok = open.Replicas, true
+		}
+	default:
+		replicas, until, ok = p.Curve.At(t)
+		until = Earliest(until, p.Ends)
 	}
-	replicas, until, ok = p.Curve.At(t)
-	if until.IsZero() || p.Expires.Before(until) {
-		until = p.Expires
+	return replicas, Earliest(until, p.Expires), ok
+}
+
+// A State says how far a portrait can be trusted at one time.
+type State int
+
+const (
+	// Unknown portraits keep the count from falling. Any count that they have may raise it.
+	Unknown State = iota
+	// Known portraits have a count.
+	Known
+	// Inactive portraits rightly have none.
+	Inactive
+)
+
+// State returns the state at t, and why.
+func (p Portrait) State(t time.Time) (state State, why string) {
+	switch _, _, ok := p.At(t); {
+	case !p.Known:
+		return Unknown, p.Message
+	case ok:
+		return Known, p.Message
+	case reached(t, p.Expires):
+		return Unknown, "its data expired at " + p.Expires.UTC().Format(time.RFC3339)
+	case p.Intermittent:
+		return Inactive, p.Message
+	default: // A forecast that has not begun, as when two clocks differ, is no sign of low demand.
+		return Unknown, p.Message
 	}
-	return replicas, until, ok
 }
 
 // ShelfLife is the least time for which a count outlives its metrics.
@@ -79,11 +116,23 @@ const ShelfLife = 5 * time.Minute
 // given time on. A forecast still runs to its end.
 func (p Portrait) Stale(since time.Time, shelfLife time.Duration, why string) Portrait {
 	p.Known, p.Message = false, why
-	if p.Expires.IsZero() && len(p.Curve) > 0 {
-		if last := p.Curve[len(p.Curve)-1].Time; last.After(since) {
-			since = last
+	if p.Expires.IsZero() && len(p.Curve)+len(p.Schedule) > 0 {
+		if n := len(p.Curve); n > 0 && p.Curve[n-1].Time.After(since) {
+			since = p.Curve[n-1].Time
 		}
 		p.Expires = since.Add(shelfLife).Truncate(time.Second)
 	}
 	return p
+}
+
+// Earliest treats the zero time as never.
+func Earliest(a, b time.Time) time.Time {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
+		return b
+	}
+	return a
+}
+
+func reached(t, limit time.Time) bool {
+	return !limit.IsZero() && !t.Before(limit)
 }

@@ -1,7 +1,6 @@
 package portrait
 
 import (
-	"fmt"
 	"strconv"
 	"time"
 
@@ -22,13 +21,19 @@ const (
 )
 
 // A Recipe is a portrait's spec, checked and with its defaults filled in.
-// Exactly one of KubeHPA and Forecast is set.
+// Exactly one of KubeHPA, Forecast, Job, Plugin and Generator is set.
 type Recipe struct {
+	// Inputs are empty unless Bellows reads the metrics itself.
 	Inputs []Input
 	// Period is the time between two computations.
 	Period   time.Duration
 	KubeHPA  *kubehpa.Settings
 	Forecast *Forecast
+	// Burst is set beside KubeHPA.
+	Burst *Burst
+	Job   *Job
+	// Plugin and Generator are names.
+	Plugin, Generator string
 }
 
 // An Input is one of a recipe's metrics. A flawed one counts as missing, so that the others can still add pods.
@@ -53,10 +58,17 @@ func Parse(path *field.Path, spec kapacity.PortraitSpec) (Recipe, error) {
 	if err != nil {
 		return Recipe{}, err
 	}
-	if len(spec.Metrics) == 0 {
+	if recipe.KubeHPA == nil && recipe.Forecast == nil {
+		return recipe, nil // What the metrics mean is for whoever computes the portrait to say.
+	}
+	return withInputs(recipe, path, spec.Metrics)
+}
+
+func withInputs(recipe Recipe, path *field.Path, metrics []kapacity.MetricSpec) (Recipe, error) {
+	if len(metrics) == 0 {
 		return Recipe{}, flaw.Invalid(path.Child("metrics"), "must hold at least one metric")
 	}
-	for i, metricSpec := range spec.Metrics {
+	for i, metricSpec := range metrics {
 		path := path.Child("metrics").Index(i)
 		m, err := metric.Parse(path, metricSpec.MetricSpec)
 		if err == nil && recipe.Forecast != nil && m.TargetType == autoscalingv2.ValueMetricType {
@@ -70,25 +82,31 @@ func Parse(path *field.Path, spec kapacity.PortraitSpec) (Recipe, error) {
 func parseAlgorithm(path *field.Path, spec kapacity.PortraitSpec) (Recipe, error) {
 	algorithm, typePath := path.Child("algorithm"), path.Child("portraitType")
 	if spec.ExternalGeneratorName != "" {
-		return Recipe{}, flaw.Unsupported(path.Child("externalGeneratorName"), "an external generator")
-	}
-	if spec.PortraitType == kapacity.PortraitBurst {
-		return Recipe{}, flaw.Unsupported(typePath, "a Burst portrait")
+		return Recipe{Generator: spec.ExternalGeneratorName}, nil
 	}
 	switch spec.Algorithm.Type {
 	case kapacity.AlgorithmKubeHPA:
-		if spec.PortraitType != kapacity.PortraitReactive {
-			return Recipe{}, flaw.Invalid(typePath, "is %q: the algorithm KubeHPA needs Reactive", spec.PortraitType)
+		if spec.PortraitType != kapacity.PortraitReactive && spec.PortraitType != kapacity.PortraitBurst {
+			return Recipe{}, flaw.Invalid(typePath, "is %q: the algorithm KubeHPA needs Reactive or Burst", spec.PortraitType)
 		}
-		return parseKubeHPA(algorithm.Child("kubeHPA"), spec.Algorithm.KubeHPA)
+		recipe, err := parseKubeHPA(algorithm.Child("kubeHPA"), spec.Algorithm.KubeHPA)
+		if err == nil && spec.PortraitType == kapacity.PortraitBurst {
+			recipe.Burst, err = parseBurst(algorithm.Child("config"), spec.Algorithm.Config)
+		}
+		return recipe, err
 	case kapacity.AlgorithmForecast:
 		if spec.PortraitType != kapacity.PortraitPredictive {
 			return Recipe{}, flaw.Invalid(typePath, "is %q: the algorithm Forecast needs Predictive", spec.PortraitType)
 		}
 		forecast, err := parseForecast(algorithm.Child("config"), spec.Algorithm.Config)
 		return Recipe{Period: Step, Forecast: &forecast}, err
+	case kapacity.AlgorithmExternalJob:
+		job, err := parseJob(path, spec)
+		return Recipe{Job: job}, err
+	case "":
+		return Recipe{}, flaw.Invalid(algorithm.Child("type"), "must be KubeHPA, Forecast, ExternalJob or the name of a plug-in")
 	default:
-		return Recipe{}, flaw.Unsupported(algorithm.Child("type"), fmt.Sprintf("the algorithm %q (there are KubeHPA and Forecast)", spec.Algorithm.Type))
+		return Recipe{Period: defaultSyncPeriod, Plugin: string(spec.Algorithm.Type)}, nil
 	}
 }
 

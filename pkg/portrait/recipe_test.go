@@ -30,6 +30,14 @@ func predictive(config string) string {
 	return `portraitType: Predictive, metrics: [` + cpu + `], algorithm: {type: Forecast, config: ` + config + `}`
 }
 
+func burst(config string) string {
+	return `portraitType: Burst, metrics: [` + cpu + `], algorithm: {type: KubeHPA, config: ` + config + `}`
+}
+
+func job(externalJob string) string {
+	return `portraitType: Predictive, algorithm: {type: ExternalJob, externalJob: ` + externalJob + `}`
+}
+
 func parse(t *testing.T, fields string) (portrait.Recipe, error) {
 	t.Helper()
 	var spec kapacity.PortraitSpec
@@ -61,25 +69,42 @@ func TestSettingsAreRead(t *testing.T) {
 
 func TestASpecThatCannotBeComputedNamesItsField(t *testing.T) {
 	for spec, want := range map[string]string{
-		reactive("syncPeriod: 1ms"):                             "InvalidSpec spec.algorithm.kubeHPA.syncPeriod ",
-		reactive("syncPeriod: 2000000h"):                        "InvalidSpec spec.algorithm.kubeHPA.syncPeriod ",
-		reactive(`tolerance: "NaN"`):                            "InvalidSpec spec.algorithm.kubeHPA.tolerance ",
-		reactive(`tolerance: "-0.1"`):                           "InvalidSpec spec.algorithm.kubeHPA.tolerance ",
-		predictive(`{risk: 1}`):                                 "InvalidSpec spec.algorithm.config.risk ",
-		predictive(`{risk: NaN}`):                               "InvalidSpec spec.algorithm.config.risk ",
-		predictive(`{startup: 90}`):                             "InvalidSpec spec.algorithm.config.startup ",
-		predictive(`{rsik: 0.1}`):                               "InvalidSpec spec.algorithm.config.rsik ",
-		predictive(`[1]`):                                       "InvalidSpec spec.algorithm.config ",
-		`portraitType: Reactive, algorithm: {type: KubeHPA}`:    "InvalidSpec spec.metrics ",
-		`portraitType: Predictive, algorithm: {type: KubeHPA}`:  "InvalidSpec spec.portraitType ",
-		`portraitType: Reactive, algorithm: {type: Forecast}`:   "InvalidSpec spec.portraitType ",
-		`portraitType: Burst, algorithm: {type: KubeHPA}`:       "Unsupported spec.portraitType ",
-		`portraitType: Weekly, algorithm: {type: ExternalJob}`:  "Unsupported spec.algorithm.type ",
-		reactive("") + `, externalGeneratorName: somebody-else`: "Unsupported spec.externalGeneratorName ",
+		reactive("syncPeriod: 1ms"):                                          "InvalidSpec spec.algorithm.kubeHPA.syncPeriod ",
+		reactive("syncPeriod: 2000000h"):                                     "InvalidSpec spec.algorithm.kubeHPA.syncPeriod ",
+		reactive(`tolerance: "NaN"`):                                         "InvalidSpec spec.algorithm.kubeHPA.tolerance ",
+		reactive(`tolerance: "-0.1"`):                                        "InvalidSpec spec.algorithm.kubeHPA.tolerance ",
+		predictive(`{risk: 1}`):                                              "InvalidSpec spec.algorithm.config.risk ",
+		predictive(`{risk: NaN}`):                                            "InvalidSpec spec.algorithm.config.risk ",
+		predictive(`{startup: 90}`):                                          "InvalidSpec spec.algorithm.config.startup ",
+		predictive(`{rsik: 0.1}`):                                            "InvalidSpec spec.algorithm.config.rsik ",
+		predictive(`[1]`):                                                    "InvalidSpec spec.algorithm.config ",
+		`portraitType: Reactive, algorithm: {type: KubeHPA}`:                 "InvalidSpec spec.metrics ",
+		`portraitType: Predictive, algorithm: {type: KubeHPA}`:               "InvalidSpec spec.portraitType ",
+		`portraitType: Reactive, algorithm: {type: Forecast}`:                "InvalidSpec spec.portraitType ",
+		`portraitType: Weekly, algorithm: {type: ""}`:                        "InvalidSpec spec.algorithm.type ",
+		burst(`{threshold: 1}`):                                              "InvalidSpec spec.algorithm.config.threshold ",
+		burst(`{headroom: 0.5}`):                                             "InvalidSpec spec.algorithm.config.headroom ",
+		burst(`{headroom: Inf}`):                                             "InvalidSpec spec.algorithm.config.headroom ",
+		burst(`{hold: 0s}`):                                                  "InvalidSpec spec.algorithm.config.hold ",
+		burst(`{risk: 0.1}`):                                                 "InvalidSpec spec.algorithm.config.risk ",
+		job(""):                                                              "InvalidSpec spec.algorithm.externalJob ",
+		job(`{job: {type: CronJob}, resultSource: {type: ConfigMap}}`):       "InvalidSpec spec.algorithm.externalJob.job.cronJob ",
+		job(`{job: {type: Spark}, resultSource: {type: ConfigMap}}`):         "InvalidSpec spec.algorithm.externalJob.job.type ",
+		job(`{job: {type: CronJob, cronJob: {}}, resultSource: {type: S3}}`): "InvalidSpec spec.algorithm.externalJob.resultSource.type ",
 	} {
 		if _, err := parse(t, spec); err == nil || !strings.HasPrefix(flaw.Reason(err, "")+" "+err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", spec, err, want)
 		}
+	}
+}
+
+func TestMetricsAreLeftToWhoeverComputesThePortrait(t *testing.T) {
+	const theirs = `portraitType: My-Type, metrics: [{type: Pods}], `
+	if recipe, err := parse(t, theirs+`algorithm: {type: KubeHPA}, externalGeneratorName: oracle`); err != nil || recipe.Generator != "oracle" || recipe.Flaw() != nil {
+		t.Errorf("got %+v, %v", recipe, err)
+	}
+	if recipe, err := parse(t, theirs+`algorithm: {type: oracle}`); err != nil || recipe.Plugin != "oracle" || recipe.Flaw() != nil {
+		t.Errorf("got %+v, %v", recipe, err)
 	}
 }
 

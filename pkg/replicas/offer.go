@@ -14,7 +14,7 @@ type State int
 const (
 	// Known offers have a value.
 	Known State = iota
-	// Inactive offers rightly have none, as a cron rule outside its window.
+	// Inactive offers rightly have none, as a cron rule outside its window, or a Burst portrait between bursts.
 	Inactive
 	// Pending offers wait for a new portrait. That is no failure, but the count may not fall.
 	Pending
@@ -52,7 +52,7 @@ func (p Provider) offer(now time.Time, portraits Portraits) Offer {
 			offer.State, offer.Why = Pending, "its portrait is being computed"
 		}
 	default:
-		offer.fromRules(p.rules, now)
+		offer.fromSchedule(p.schedule, now)
 	}
 	if p.Flaw != nil {
 		offer.State, offer.Why, offer.flaw = Unknown, p.Flaw.Error(), p.Flaw
@@ -60,26 +60,26 @@ func (p Provider) offer(now time.Time, portraits Portraits) Offer {
 	return offer
 }
 
-func (o *Offer) fromRules(rules []rule, now time.Time) {
-	o.Why = "no window is open"
-	for _, r := range rules {
-		open, until := r.window.At(now)
-		o.changes = earliest(o.changes, until)
-		if open && (!o.HasValue || r.replicas > o.Replicas) {
-			o.State, o.HasValue, o.Replicas, o.Expires = Known, true, r.replicas, until
-			o.Why = fmt.Sprintf("rule %q is open until %s", r.name, until.UTC().Format(time.RFC3339))
-		}
+func (o *Offer) fromSchedule(schedule portrait.Schedule, now time.Time) {
+	open, changes := schedule.At(now)
+	if o.Why, o.changes = "no window is open", changes; open != nil {
+		o.State, o.HasValue, o.Replicas, o.Expires = Known, true, open.Replicas, open.Until
+		o.Why = fmt.Sprintf("rule %q is open until %s", open.Name, open.Until.UTC().Format(time.RFC3339))
 	}
 }
 
 func (o *Offer) fromPortrait(p portrait.Portrait, now time.Time) {
-	o.Why = p.Message
 	if o.Replicas, o.changes, o.HasValue = p.At(now); o.HasValue {
 		o.Expires = o.changes
 	}
-	// A curve that has not begun, as when two clocks differ, is no sign of low demand either.
-	if o.State = Unknown; p.Known && o.HasValue {
+	state, why := p.State(now)
+	switch o.Why = why; state {
+	case portrait.Known:
 		o.State = Known
+	case portrait.Inactive:
+		o.State = Inactive
+	case portrait.Unknown:
+		o.State = Unknown
 	}
 }
 
@@ -107,10 +107,4 @@ func (o *Offer) beats(other *Offer) bool {
 	return cmp.Or(cmp.Compare(o.Priority, other.Priority), cmp.Compare(o.Replicas, other.Replicas)) > 0
 }
 
-// earliest treats the zero time as never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
-		return b
-	}
-	return a
-}
+func earliest(a, b time.Time) time.Time { return portrait.Earliest(a, b) }

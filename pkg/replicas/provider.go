@@ -1,16 +1,16 @@
 package replicas
 
 import (
-	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
 	"github.com/bellows-autoscaler/bellows/pkg/flaw"
 	"github.com/bellows-autoscaler/bellows/pkg/portrait"
-	"github.com/bellows-autoscaler/bellows/pkg/schedule"
 )
 
 // A Provider is one source of replica counts.
@@ -23,15 +23,9 @@ type Provider struct {
 	// Flaw makes the provider unknown. Its sound parts may still raise the count.
 	Flaw error
 
-	kind   kapacity.HorizontalPortraitProviderType
-	static *kapacity.StaticHorizontalPortraitProvider
-	rules  []rule
-}
-
-type rule struct {
-	name     string
-	window   schedule.Window
-	replicas int32
+	kind     kapacity.HorizontalPortraitProviderType
+	static   *kapacity.StaticHorizontalPortraitProvider
+	schedule portrait.Schedule
 }
 
 func compileProvider(path *field.Path, spec kapacity.HorizontalPortraitProvider) (p Provider, warnings []string) {
@@ -61,21 +55,9 @@ func (p *Provider) compileCron(path *field.Path, spec *kapacity.CronHorizontalPo
 		if slices.ContainsFunc(spec.Crons[:i], func(earlier kapacity.ReplicaCron) bool { return earlier.Name == cron.Name }) {
 			warnings = append(warnings, fmt.Sprintf("%s repeats %q, so messages cannot tell the rules apart", path.Child("name"), cron.Name))
 		}
-		window, err := schedule.Parse(string(cron.Start), string(cron.End), cron.TimeZone)
-		if err == nil {
-			p.rules = append(p.rules, rule{name: cron.Name, window: window, replicas: cron.Replicas})
-		} else if p.Flaw == nil {
-			p.Flaw = ruleFlaw(path, cron.Name, err)
-		}
 	}
+	p.schedule, p.Flaw = portrait.ParseSchedule(path.Child("crons"), spec.Crons)
 	return warnings
-}
-
-func ruleFlaw(path *field.Path, name string, err error) error {
-	if bad, ok := errors.AsType[*schedule.FieldError](err); ok {
-		return flaw.Invalid(path.Child(bad.Field), "of rule %q is %q: %s", name, bad.Value, bad.Problem)
-	}
-	return flaw.Invalid(path, "(rule %q): %v", name, err)
 }
 
 func (p *Provider) compileDynamic(path *field.Path, spec *kapacity.DynamicHorizontalPortraitProvider) {
@@ -84,6 +66,10 @@ func (p *Provider) compileDynamic(path *field.Path, spec *kapacity.DynamicHorizo
 		return
 	}
 	p.Name += "-" + string(spec.PortraitType)
+	if len(validation.IsDNS1123Subdomain(strings.ToLower(string(spec.PortraitType)))) > 0 {
+		p.Flaw = flaw.Invalid(path.Child("portraitType"), "is %q: it becomes part of a name, so it must be letters, digits and inner hyphens", spec.PortraitType)
+		return
+	}
 	recipe, err := portrait.Parse(path, spec.PortraitSpec)
 	if p.Flaw = err; err == nil {
 		p.Portrait, p.Flaw = &spec.PortraitSpec, recipe.Flaw()

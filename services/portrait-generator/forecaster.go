@@ -106,7 +106,7 @@ func (f *forecaster) learn(ctx context.Context, s subject) error {
 func (f *forecaster) catchUp(ctx context.Context, s subject, end time.Time) error {
 	start := f.next
 	if start.IsZero() {
-		start = end.Add(-portrait.HistorySpan)
+		start = end.Add(-f.settings.Span())
 	}
 	demand, err := f.sources.history.Demand(ctx, f.sources.queries, f.metric, s.Ref, start, end, portrait.Step)
 	if err != nil {
@@ -151,7 +151,7 @@ func (f *forecaster) describe(plan planner.Plan) reading {
 		why += fmt.Sprintf(", delivered %.1f%%", 100*plan.RiskDelivered)
 	}
 	return reading{
-		Need:   portrait.Need{Curve: portrait.Orders(f.planner), Why: why + ". " + strings.TrimSuffix(plan.Why, ".")},
+		Need:   portrait.Need{Curve: f.settings.Orders(f.planner), Why: why + ". " + strings.TrimSuffix(plan.Why, ".")},
 		detail: plan.Why,
 		forecast: &portraitv1.Forecast{
 			Policy: string(plan.Policy), ExpectedDemand: plan.Expected, PlannedDemand: plan.Upper,

@@ -14,7 +14,7 @@ var (
 	// Two metrics of a portrait may have one name, so their place in the spec tells them apart.
 	readingLabels = []string{"namespace", "name", "index", "metric"}
 
-	knownDesc     = prometheus.NewDesc("bellows_portrait_known", "1 while the portrait follows from all of its metrics.", portraitLabels, nil)
+	knownDesc     = prometheus.NewDesc("bellows_portrait_known", "1 while the portrait is known or rightly inactive.", portraitLabels, nil)
 	replicasDesc  = prometheus.NewDesc("bellows_portrait_metric_replicas", "The replicas that one metric asks for now.", readingLabels, nil)
 	askedDesc     = prometheus.NewDesc("bellows_forecast_risk_asked_ratio", "The share of time in which demand may exceed capacity.", readingLabels, nil)
 	deliveredDesc = prometheus.NewDesc("bellows_forecast_risk_delivered_ratio", "The share in which it exceeded the forecast's orders.", readingLabels, nil)
@@ -38,7 +38,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 			labels = append([]string{p.GetKey().GetNamespace(), p.GetKey().GetName()}, labels...)
 			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 		}
-		if p.GetState() == portraitv1.PortraitState_PORTRAIT_STATE_KNOWN {
+		if p.GetState() != portraitv1.PortraitState_PORTRAIT_STATE_UNKNOWN {
 			gauge(knownDesc, 1)
 		} else {
 			gauge(knownDesc, 0)

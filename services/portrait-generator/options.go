@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/bellows-autoscaler/bellows/pkg/externaljob"
 	"github.com/bellows-autoscaler/bellows/pkg/metric"
 	"github.com/bellows-autoscaler/bellows/pkg/plugin"
 	"github.com/bellows-autoscaler/bellows/pkg/prom"
@@ -26,9 +27,12 @@ type Options struct {
 	ResourceMetrics, CustomMetrics  string
 	SharedMetrics                   []string
 	Plugins                         plugin.Addresses
+	Jobs                            externaljob.Policy
+	// PlaintextListen is empty unless the administrator has chosen to serve jobs without access control.
+	PlaintextListen string
 }
 
-// AddFlags adds the options that say where metrics come from.
+// AddFlags adds the options that say where metrics come from, and what jobs may do.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.PrometheusURL, "prometheus-url", "", "`URL` of a server with the Prometheus HTTP API; forecasts need one")
 	flags.StringVar(&o.PrometheusConfig, "prometheus-config", "", "`file` with its credentials, TLS settings and headers, as a Prometheus http_config")
@@ -36,6 +40,9 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.CustomMetrics, "custom-metrics", "",
 		"`source` of Pods, Object and External metrics: api or prometheus (default: prometheus if it has a URL)")
 	flags.StringSliceVar(&o.SharedMetrics, "shared-metrics", nil, "`names` of the External metrics in Prometheus that every namespace may read whole")
+	o.Jobs.AddFlags(flags)
+	flags.StringVar(&o.PlaintextListen, "external-job-plaintext-listen", "",
+		"`address` on which to also serve jobs their metrics without TLS or authentication; any caller can read any namespace's series")
 }
 
 // sources are where metrics come from.

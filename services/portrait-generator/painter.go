@@ -1,8 +1,8 @@
 package portraitgenerator
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -11,88 +11,115 @@ import (
 	portraitv1 "github.com/bellows-autoscaler/bellows/gen/bellows/portrait/v1"
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
 	"github.com/bellows-autoscaler/bellows/pkg/flaw"
-	"github.com/bellows-autoscaler/bellows/pkg/pods"
 	"github.com/bellows-autoscaler/bellows/pkg/portrait"
 	"github.com/bellows-autoscaler/bellows/pkg/state"
+	"github.com/bellows-autoscaler/bellows/pkg/stream"
 	"github.com/bellows-autoscaler/bellows/pkg/workload"
-	"github.com/bellows-autoscaler/bellows/services/portrait-generator/source"
 )
 
 // An unknown portrait holds pods up, so it is tried again at least this often, whatever its period.
 const retryUnknown = 10 * time.Second
 
-// A subject is a workload as it is now.
-type subject struct {
-	source.Target
-	fleet pods.Fleet
+// A method is one way to come by a portrait.
+type method interface {
+	paint(ctx context.Context, last portrait.Portrait) painting
 }
 
-// A reading is what one metric says.
-type reading struct {
-	portrait.Need
-	// detail has the values, which change too often for a condition.
-	detail   string
-	forecast *portraitv1.Forecast
-}
-
-// A reader follows one metric with one algorithm.
-type reader interface {
-	read(ctx context.Context, s subject) reading
+// A painting is what a method has come by.
+type painting struct {
+	portrait.Portrait
+	readings []*portraitv1.Reading
+	// failure is the condition's reason while the portrait is unknown, if there is one more exact than FailedGeneratePortrait.
+	failure string
+	// due is when to paint again, or zero.
+	due time.Time
 }
 
 // A painter keeps one generation of one HorizontalPortrait up to date.
 type painter struct {
 	*generator
 	hp     *kapacity.HorizontalPortrait
-	recipe portrait.Recipe
-	// refusal is why there is no recipe.
-	refusal error
-	readers []reader
-	last    portrait.Portrait
+	method method
+	last   portrait.Portrait
+	// nudged is nil for a method that keeps to a period.
+	nudged chan struct{}
 
 	publishing sync.Mutex
 	cancel     context.CancelFunc
 }
 
 func (g *generator) newPainter(entry state.Entry[*kapacity.HorizontalPortrait]) *painter {
-	p := &painter{generator: g, hp: entry.Object, refusal: entry.Flaw, last: fromStatus(entry.Object)}
-	if p.refusal == nil {
-		p.recipe, p.refusal = portrait.Parse(field.NewPath("spec"), p.hp.Spec.PortraitSpec)
+	p := &painter{generator: g, hp: entry.Object}
+	err := entry.Flaw
+	if err == nil {
+		err = p.chooseMethod()
 	}
-	for _, input := range p.recipe.Inputs {
-		switch {
-		case input.Flaw != nil:
-			p.readers = append(p.readers, flawed{input.Flaw})
-		case p.recipe.Forecast != nil:
-			p.readers = append(p.readers, &forecaster{generator: g, metric: input.Metric, settings: *p.recipe.Forecast})
-		default:
-			p.readers = append(p.readers, reactor{metric: input.Metric, settings: *p.recipe.KubeHPA, source: g.sources.of(input.Metric), clock: g.Clock})
-		}
+	if err != nil {
+		p.method = refusal{err}
 	}
 	return p
+}
+
+func (p *painter) chooseMethod() error {
+	recipe, err := portrait.Parse(field.NewPath("spec"), p.hp.Spec.PortraitSpec)
+	if err == nil && recipe.Job != nil && recipe.Job.IsStock() && p.jobPolicy.Image == "" {
+		recipe, err = recipe.Job.AsForecast()
+	}
+	if err != nil {
+		return err
+	}
+	p.last = recipe.Resume(p.hp)
+	switch {
+	case recipe.Generator != "":
+		p.method, p.nudged = external{generator: p.generator, hp: p.hp}, make(chan struct{}, 1)
+	case recipe.Job != nil:
+		cronJob, err := p.jobPolicy.CronJob(p.hp, recipe.Job)
+		if err != nil {
+			return err
+		}
+		p.method, p.nudged = byJob{job: p.jobs.Job(cronJob), recipe: recipe, clock: p.Clock}, make(chan struct{}, 1)
+	case recipe.Plugin != "":
+		p.method = byPlugin{generator: p.generator, hp: p.hp, recipe: recipe}
+	default:
+		p.method = p.newByMetrics(p.hp, recipe)
+	}
+	return nil
 }
 
 // start returns the painter's work, which ends with ctx or with stop.
 func (p *painter) start(ctx context.Context) func() {
 	ctx, p.cancel = context.WithCancel(ctx)
 	return func() {
-		if p.refusal != nil {
-			p.publish(ctx, portrait.Portrait{Message: p.refusal.Error()}, nil, p.refusal)
-			return
-		}
-		for {
-			due := p.nextTick(p.Clock.Now())
-			p.paint(ctx)
-			wait := due.Sub(p.Clock.Now())
-			if !p.last.Known {
-				wait = min(wait, retryUnknown)
+		for ctx.Err() == nil {
+			painted := p.method.paint(ctx, p.last)
+			p.publish(ctx, painted)
+			if !painted.Known {
+				painted.due = portrait.Earliest(painted.due, p.Clock.Now().Add(retryUnknown))
 			}
-			select {
-			case <-p.Clock.After(wait):
-			case <-ctx.Done():
-				return
-			}
+			p.wait(ctx, painted.due)
 		}
+	}
+}
+
+func (p *painter) wait(ctx context.Context, due time.Time) {
+	var alarm <-chan time.Time
+	if !due.IsZero() {
+		timer := p.Clock.NewTimer(due.Sub(p.Clock.Now()))
+		defer timer.Stop()
+		alarm = timer.C()
+	}
+	select {
+	case <-alarm:
+	case <-p.nudged:
+	case <-ctx.Done():
+	}
+}
+
+// nudge says that what the portrait is read from may have changed. It does not block.
+func (p *painter) nudge() {
+	select {
+	case p.nudged <- struct{}{}:
+	default:
 	}
 }
 
@@ -103,67 +130,44 @@ func (p *painter) stop() {
 	p.cancel()
 }
 
-// nextTick is on the wall clock, so that the portraits of a namespace fall due together and share their reads.
-func (p *painter) nextTick(now time.Time) time.Time {
-	if p.recipe.Forecast != nil {
-		return lastCompleteStep(now).Add(portrait.Step + ingestDelay)
-	}
-	return now.Truncate(p.recipe.Period).Add(p.recipe.Period)
-}
-
-func (p *painter) paint(ctx context.Context) {
-	s, err := p.look(ctx, workload.RefOf(p.hp.Namespace, p.hp.Spec.ScaleTargetRef))
-	if err != nil {
-		p.publish(ctx, p.recipe.Failed(p.last, err.Error(), p.Clock.Now()), nil, err)
-		return
-	}
-	readings := make([]reading, len(p.readers))
-	needs := make([]portrait.Need, len(p.readers))
-	var reads sync.WaitGroup
-	for i, r := range p.readers {
-		reads.Go(func() {
-			readings[i] = r.read(ctx, s)
-			needs[i] = readings[i].Need
-		})
-	}
-	reads.Wait()
-	p.publish(ctx, p.recipe.Compose(p.last, needs, s.fleet.Replicas, p.Clock.Now()), readings, p.recipe.Flaw())
-}
-
-func (g *generator) look(ctx context.Context, ref workload.Ref) (subject, error) {
-	ctx, cancel := context.WithTimeout(ctx, source.Timeout)
-	defer cancel()
-	scale, err := g.workloads.Scale(ctx, ref)
-	if err != nil {
-		return subject{}, err
-	}
-	selector, err := workload.Selector(ref, scale)
-	if err != nil {
-		return subject{}, err
-	}
-	fleet := pods.Online(scale.Spec.Replicas, g.workloads.Pods(ref, selector))
-	return subject{Target: source.Target{Ref: ref, Selector: selector, Pods: fleet.Pods}, fleet: fleet}, nil
-}
-
-// publish streams a portrait and mirrors it. The cause, if it is a flaw, gives the condition its reason.
-func (p *painter) publish(ctx context.Context, painted portrait.Portrait, readings []reading, cause error) {
+// publish streams a portrait, and mirrors it unless the status is an external generator's.
+func (p *painter) publish(ctx context.Context, painted painting) {
 	p.publishing.Lock()
 	defer p.publishing.Unlock()
 	if ctx.Err() != nil {
 		return
 	}
-	p.last = painted
-	p.hub.Set(p.toProto(painted, readings))
-	p.mirror(painted, flaw.Reason(cause, kapacity.ReasonFailedGeneratePortrait))
+	p.last = painted.Portrait
+	now := p.Clock.Now()
+	message := painted.Proto(now)
+	message.Key, message.Uid, message.Generation = stream.ObjectKey(state.KeyOf(p.hp)), string(p.hp.UID), p.hp.Generation
+	message.Workload, message.Type, message.Readings = workload.Proto(p.hp.Spec.ScaleTargetRef), string(p.hp.Spec.PortraitType), painted.readings
+	p.hub.Set(message)
+	if !p.isExternal() {
+		p.mirror(painted.Portrait, cmp.Or(painted.failure, kapacity.ReasonFailedGeneratePortrait), now)
+	}
 }
 
-type flawed struct{ flaw error }
-
-func (f flawed) read(context.Context, subject) reading {
-	return reading{Need: portrait.Need{Err: f.flaw}}
+func (p *painter) isExternal() bool {
+	return p.hp.Spec.ExternalGeneratorName != ""
 }
 
-// failed names the metric that could not be read.
-func failed(m fmt.Stringer, err error) error {
-	return fmt.Errorf("%s: %w", m, err)
+func (p *painter) hasJob() bool {
+	_, has := p.method.(byJob)
+	return has
+}
+
+// A refusal is the method of a spec that cannot be obeyed.
+type refusal struct{ flaw error }
+
+func (r refusal) paint(context.Context, portrait.Portrait) painting {
+	return painting{Portrait: portrait.Portrait{Message: r.flaw.Error()}, failure: flaw.Reason(r.flaw, "")}
+}
+
+// nextTick is on the wall clock, so that the portraits of a namespace fall due together and share their reads.
+func nextTick(recipe portrait.Recipe, now time.Time) time.Time {
+	if recipe.Forecast != nil {
+		return lastCompleteStep(now).Add(portrait.Step + ingestDelay)
+	}
+	return now.Truncate(recipe.Period).Add(recipe.Period)
 }

@@ -1,5 +1,6 @@
 // Package portraitgenerator is the service that says how many replicas each
-// workload's load needs, now and later. It changes nothing in the cluster.
+// workload's load needs, now and later. All that it changes in the cluster is
+// the CronJobs of external algorithms.
 //
 // Each HorizontalPortrait has a goroutine of its own, a painter, so that a
 // slow metric delays no other portrait.
@@ -18,13 +19,17 @@ import (
 
 	portraitv1 "github.com/bellows-autoscaler/bellows/gen/bellows/portrait/v1"
 	syncv1 "github.com/bellows-autoscaler/bellows/gen/bellows/sync/v1"
+	metricpb "github.com/bellows-autoscaler/bellows/gen/io/kapacitystack/metric"
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+	"github.com/bellows-autoscaler/bellows/pkg/externaljob"
 	"github.com/bellows-autoscaler/bellows/pkg/plugin"
 	"github.com/bellows-autoscaler/bellows/pkg/service"
 	"github.com/bellows-autoscaler/bellows/pkg/state"
 	"github.com/bellows-autoscaler/bellows/pkg/stream"
 	"github.com/bellows-autoscaler/bellows/pkg/workload"
 	"github.com/bellows-autoscaler/bellows/services/portrait-generator/analysis"
+	"github.com/bellows-autoscaler/bellows/services/portrait-generator/jobs"
+	"github.com/bellows-autoscaler/bellows/services/portrait-generator/provider"
 )
 
 // historyLoads bounds the reads of whole histories, which all fall due at once when a leader starts.
@@ -43,16 +48,28 @@ type generator struct {
 	loads     *semaphore.Weighted
 	workloads *workload.Cache
 	hub       *stream.Hub[*portraitv1.Portrait]
+	provider  *provider.Server
+	jobPolicy externaljob.Policy
 	ready     atomic.Bool
 
+	plaintextAddress string
+
 	// Set by Run.
-	specs    *state.Store[*kapacity.HorizontalPortrait]
+	specs *state.Store[*kapacity.HorizontalPortrait]
+	// jobs is nil while they are turned off.
+	jobs *jobs.Runner
+
+	// mu guards writes to painters, and reads from outside the queue's worker.
+	mu       sync.Mutex
 	painters map[stream.Key]*painter
 }
 
 func (o Options) newGenerator(env service.Env) (_ service.Service, err error) {
+	if err := o.Jobs.Validate(); err != nil {
+		return nil, err
+	}
 	g := &generator{
-		Env: env, loads: semaphore.NewWeighted(historyLoads),
+		Env: env, jobPolicy: o.Jobs, plaintextAddress: o.PlaintextListen, loads: semaphore.NewWeighted(historyLoads),
 		hub: stream.NewHub[*portraitv1.Portrait](env.Clock), painters: map[stream.Key]*painter{},
 	}
 	if g.kubeSync, err = env.Dial(o.KubeSync); err != nil {
@@ -68,13 +85,19 @@ func (o Options) newGenerator(env service.Env) (_ service.Service, err error) {
 	if g.workloads, err = workload.NewCache(env.REST, env.Clock, func(workload.Ref) {}); err != nil {
 		return nil, err
 	}
+	cluster, err := provider.NewCluster(env.REST)
+	if err != nil {
+		return nil, err
+	}
+	g.provider = provider.NewServer(g.sources.history, g.sources.queries, cluster, env.Clock)
 	return g, env.Metrics.Register(collector{g.hub})
 }
 
 func (g *generator) Register(server grpc.ServiceRegistrar) {
-	portraitv1.RegisterPortraitServiceServer(server, &portraitServer{hub: g.hub})
+	portraitv1.RegisterPortraitServiceServer(server, &portraitServer{generator: g})
 	portraitv1.RegisterMeasureServiceServer(server, &measureServer{generator: g})
 	portraitv1.RegisterAnalysisServiceServer(server, analysis.NewServer())
+	metricpb.RegisterProviderServiceServer(server, g.provider)
 }
 
 func (g *generator) Ready() bool { return g.ready.Load() }
@@ -87,6 +110,9 @@ func (g *generator) Run(ctx context.Context, term *syncv1.Term) error {
 
 	var background sync.WaitGroup
 	defer background.Wait()
+	if err := g.startJobs(ctx, &background, queue.Add); err != nil {
+		return err
+	}
 	background.Go(func() { g.specs.Run(ctx) })
 	background.Go(func() { g.workloads.Run(ctx) })
 	background.Go(func() { g.sources.api.Run(ctx) })
@@ -106,27 +132,39 @@ func (g *generator) Run(ctx context.Context, term *syncv1.Term) error {
 	return nil
 }
 
-// assign gives each generation of a HorizontalPortrait its own painter.
+// assign gives each generation of a HorizontalPortrait its own painter, and clears away what no painter needs.
 func (g *generator) assign(ctx context.Context, key stream.Key, background *sync.WaitGroup) error {
 	entry, exists := g.specs.Get(key)
-	hp := entry.Object
-	wanted := exists && hp.DeletionTimestamp == nil && hp.Spec.ExternalGeneratorName == ""
-	if p, ok := g.painters[key]; ok {
-		if wanted && p.hp.UID == hp.UID && p.hp.Generation == hp.Generation {
-			return nil
-		}
-		p.stop()
-		delete(g.painters, key)
-	}
-	if wanted {
-		p := g.newPainter(entry)
-		g.painters[key] = p
+	hp, p := entry.Object, g.painters[key]
+	switch {
+	case !exists || hp.DeletionTimestamp != nil:
+		p = nil
+		g.replacePainter(key, nil)
+		g.hub.Delete(key)
+	case p == nil || p.hp.UID != hp.UID || p.hp.Generation != hp.Generation:
+		p = g.newPainter(entry)
+		g.replacePainter(key, p)
 		background.Go(p.start(ctx))
-		return nil
+	case p.isExternal():
+		p.nudge()
 	}
-	g.hub.Delete(key)
+	if err := g.sweepJobs(ctx, key, p); err != nil {
+		return err
+	}
 	if exists && hp.DeletionTimestamp != nil {
 		return g.specs.RemoveFinalizer(ctx, hp, kapacity.Finalizer)
 	}
 	return nil
+}
+
+// replacePainter stops a portrait's painter, if it has one. The next may be nil.
+func (g *generator) replacePainter(key stream.Key, next *painter) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if p, ok := g.painters[key]; ok {
+		p.stop()
+	}
+	if g.painters[key] = next; next == nil {
+		delete(g.painters, key)
+	}
 }

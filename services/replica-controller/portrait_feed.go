@@ -10,7 +10,6 @@ import (
 	portraitv1 "github.com/bellows-autoscaler/bellows/gen/bellows/portrait/v1"
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
 	"github.com/bellows-autoscaler/bellows/pkg/portrait"
-	"github.com/bellows-autoscaler/bellows/pkg/rpc"
 	"github.com/bellows-autoscaler/bellows/pkg/service"
 	"github.com/bellows-autoscaler/bellows/pkg/state"
 	"github.com/bellows-autoscaler/bellows/pkg/stream"
@@ -52,24 +51,12 @@ func (f *portraitFeed) get(hp *kapacity.HorizontalPortrait) (p portrait.Portrait
 	defer f.mu.Unlock()
 	message := f.portraits[state.KeyOf(hp)]
 	if ok = message.GetUid() == string(hp.UID) && message.GetGeneration() == hp.Generation; ok {
-		p = fromProto(message)
+		p = portrait.FromProto(message)
 	}
 	if !f.lost.IsZero() {
 		return p.Stale(f.lost, portrait.ShelfLife, "portrait-generator cannot be reached"), true
 	}
 	return p, ok
-}
-
-func fromProto(message *portraitv1.Portrait) portrait.Portrait {
-	p := portrait.Portrait{
-		Known:   message.GetState() == portraitv1.PortraitState_PORTRAIT_STATE_KNOWN,
-		Message: message.GetMessage(),
-		Expires: rpc.Time(message.GetExpireTime()),
-	}
-	for _, point := range message.GetPoints() {
-		p.Curve = append(p.Curve, portrait.Point{Time: rpc.Time(point.GetTime()), Replicas: point.GetReplicas()})
-	}
-	return p
 }
 
 func (f *portraitFeed) Changed(p *portraitv1.Portrait) {

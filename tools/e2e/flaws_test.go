@@ -33,7 +33,7 @@ func TestABadIHPANamesItsFieldAndHurtsOnlyItself(tt *testing.T) {
 		{scaler("", lower).annotated("bellows.dev/scale-down-window: soon"), invalid, "scale-down-window"},
 		{scaler("", lower).annotated("bellows.dev/no-such-setting: x"), unsupported, "no-such-setting"},
 		{scaler("", lower).with("stabilityCheckers: [{type: Metrics, stabilizationAction: Rollback}]"), kapacity.ReasonStabilityPaused, "stabilityCheckers[0].metrics"},
-		{bad("{type: Dynamic, priority: 1, dynamic: {portraitType: Burst, algorithm: {type: KubeHPA}}}"), unsupported, "portraitType"},
+		{bad("{type: Dynamic, priority: 1, dynamic: {portraitType: Burst, algorithm: {type: KubeHPA, config: {hold: 0s}}}}"), invalid, "config.hold"},
 	}
 	var checks []check
 	for i, c := range cases {

@@ -35,6 +35,9 @@ const (
 	// A metric is missing or stale, or the spec is at fault. Any points are the
 	// best that is known: they may raise a count, and nothing may lower it.
 	PortraitState_PORTRAIT_STATE_UNKNOWN PortraitState = 2
+	// There is rightly no count now: no burst, no open window, or a series that
+	// has not begun. It does not keep a count from falling.
+	PortraitState_PORTRAIT_STATE_INACTIVE PortraitState = 3
 )
 
 // Enum value maps for PortraitState.
@@ -43,11 +46,13 @@ var (
 		0: "PORTRAIT_STATE_UNSPECIFIED",
 		1: "PORTRAIT_STATE_KNOWN",
 		2: "PORTRAIT_STATE_UNKNOWN",
+		3: "PORTRAIT_STATE_INACTIVE",
 	}
 	PortraitState_value = map[string]int32{
 		"PORTRAIT_STATE_UNSPECIFIED": 0,
 		"PORTRAIT_STATE_KNOWN":       1,
 		"PORTRAIT_STATE_UNKNOWN":     2,
+		"PORTRAIT_STATE_INACTIVE":    3,
 	}
 )
 
@@ -87,17 +92,24 @@ type Portrait struct {
 	Uid        string       `protobuf:"bytes,2,opt,name=uid,proto3" json:"uid,omitempty"`
 	Generation int64        `protobuf:"varint,3,opt,name=generation,proto3" json:"generation,omitempty"`
 	Workload   *v1.Workload `protobuf:"bytes,4,opt,name=workload,proto3" json:"workload,omitempty"`
-	// Reactive or Predictive.
-	Type  string        `protobuf:"bytes,5,opt,name=type,proto3" json:"type,omitempty"`
+	// Reactive, Predictive, Burst, or a generator's own.
+	Type string `protobuf:"bytes,5,opt,name=type,proto3" json:"type,omitempty"`
+	// As of when the message was sent.
 	State PortraitState `protobuf:"varint,6,opt,name=state,proto3,enum=bellows.portrait.v1.PortraitState" json:"state,omitempty"`
 	// Why the state and the count are what they are, in plain words.
 	Message string `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
 	// In ascending order of time. Each lasts until the next.
 	Points []*Point `protobuf:"bytes,8,rep,name=points,proto3" json:"points,omitempty"`
-	// When the points become void. Unset while they are kept up to date.
+	// When the portrait becomes void, and so unknown. Unset while it is kept up to date.
 	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
 	// What each of the spec's metrics said, in the spec's order.
-	Readings      []*Reading `protobuf:"bytes,10,rep,name=readings,proto3" json:"readings,omitempty"`
+	Readings []*Reading `protobuf:"bytes,10,rep,name=readings,proto3" json:"readings,omitempty"`
+	// In place of points. Where windows overlap, the most replicas win.
+	Crons []*CronRule `protobuf:"bytes,11,rep,name=crons,proto3" json:"crons,omitempty"`
+	// When the last point ends, as a burst does. Unset if it lasts.
+	EndTime *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// Whether the portrait is inactive, rather than unknown, while no point or window applies.
+	Intermittent  bool `protobuf:"varint,13,opt,name=intermittent,proto3" json:"intermittent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -202,6 +214,27 @@ func (x *Portrait) GetReadings() []*Reading {
 	return nil
 }
 
+func (x *Portrait) GetCrons() []*CronRule {
+	if x != nil {
+		return x.Crons
+	}
+	return nil
+}
+
+func (x *Portrait) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
+func (x *Portrait) GetIntermittent() bool {
+	if x != nil {
+		return x.Intermittent
+	}
+	return false
+}
+
 // A replica count from an instant on.
 type Point struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -256,6 +289,85 @@ func (x *Point) GetReplicas() int32 {
 	return 0
 }
 
+// A replica count for a window that recurs.
+type CronRule struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// An IANA zone. Empty means UTC.
+	TimeZone string `protobuf:"bytes,2,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
+	// Cron expressions of five fields.
+	Start         string `protobuf:"bytes,3,opt,name=start,proto3" json:"start,omitempty"`
+	End           string `protobuf:"bytes,4,opt,name=end,proto3" json:"end,omitempty"`
+	Replicas      int32  `protobuf:"varint,5,opt,name=replicas,proto3" json:"replicas,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CronRule) Reset() {
+	*x = CronRule{}
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CronRule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CronRule) ProtoMessage() {}
+
+func (x *CronRule) ProtoReflect() protoreflect.Message {
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CronRule.ProtoReflect.Descriptor instead.
+func (*CronRule) Descriptor() ([]byte, []int) {
+	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *CronRule) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *CronRule) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
+}
+
+func (x *CronRule) GetStart() string {
+	if x != nil {
+		return x.Start
+	}
+	return ""
+}
+
+func (x *CronRule) GetEnd() string {
+	if x != nil {
+		return x.End
+	}
+	return ""
+}
+
+func (x *CronRule) GetReplicas() int32 {
+	if x != nil {
+		return x.Replicas
+	}
+	return 0
+}
+
 // One metric's part in a portrait.
 type Reading struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -272,7 +384,7 @@ type Reading struct {
 
 func (x *Reading) Reset() {
 	*x = Reading{}
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[2]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -284,7 +396,7 @@ func (x *Reading) String() string {
 func (*Reading) ProtoMessage() {}
 
 func (x *Reading) ProtoReflect() protoreflect.Message {
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[2]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -297,7 +409,7 @@ func (x *Reading) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reading.ProtoReflect.Descriptor instead.
 func (*Reading) Descriptor() ([]byte, []int) {
-	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{2}
+	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Reading) GetMetric() string {
@@ -351,7 +463,7 @@ type Forecast struct {
 
 func (x *Forecast) Reset() {
 	*x = Forecast{}
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[3]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -363,7 +475,7 @@ func (x *Forecast) String() string {
 func (*Forecast) ProtoMessage() {}
 
 func (x *Forecast) ProtoReflect() protoreflect.Message {
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[3]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -376,7 +488,7 @@ func (x *Forecast) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Forecast.ProtoReflect.Descriptor instead.
 func (*Forecast) Descriptor() ([]byte, []int) {
-	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{3}
+	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Forecast) GetPolicy() string {
@@ -445,7 +557,7 @@ type GetPortraitRequest struct {
 
 func (x *GetPortraitRequest) Reset() {
 	*x = GetPortraitRequest{}
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[4]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -457,7 +569,7 @@ func (x *GetPortraitRequest) String() string {
 func (*GetPortraitRequest) ProtoMessage() {}
 
 func (x *GetPortraitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[4]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -470,7 +582,7 @@ func (x *GetPortraitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPortraitRequest.ProtoReflect.Descriptor instead.
 func (*GetPortraitRequest) Descriptor() ([]byte, []int) {
-	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{4}
+	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GetPortraitRequest) GetNamespace() string {
@@ -496,7 +608,7 @@ type GetPortraitResponse struct {
 
 func (x *GetPortraitResponse) Reset() {
 	*x = GetPortraitResponse{}
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[5]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -508,7 +620,7 @@ func (x *GetPortraitResponse) String() string {
 func (*GetPortraitResponse) ProtoMessage() {}
 
 func (x *GetPortraitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[5]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -521,7 +633,7 @@ func (x *GetPortraitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPortraitResponse.ProtoReflect.Descriptor instead.
 func (*GetPortraitResponse) Descriptor() ([]byte, []int) {
-	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{5}
+	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *GetPortraitResponse) GetPortrait() *Portrait {
@@ -545,7 +657,7 @@ type ListPortraitsRequest struct {
 
 func (x *ListPortraitsRequest) Reset() {
 	*x = ListPortraitsRequest{}
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[6]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -557,7 +669,7 @@ func (x *ListPortraitsRequest) String() string {
 func (*ListPortraitsRequest) ProtoMessage() {}
 
 func (x *ListPortraitsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[6]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -570,7 +682,7 @@ func (x *ListPortraitsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPortraitsRequest.ProtoReflect.Descriptor instead.
 func (*ListPortraitsRequest) Descriptor() ([]byte, []int) {
-	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{6}
+	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListPortraitsRequest) GetNamespace() string {
@@ -605,7 +717,7 @@ type ListPortraitsResponse struct {
 
 func (x *ListPortraitsResponse) Reset() {
 	*x = ListPortraitsResponse{}
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[7]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -617,7 +729,7 @@ func (x *ListPortraitsResponse) String() string {
 func (*ListPortraitsResponse) ProtoMessage() {}
 
 func (x *ListPortraitsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[7]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -630,7 +742,7 @@ func (x *ListPortraitsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPortraitsResponse.ProtoReflect.Descriptor instead.
 func (*ListPortraitsResponse) Descriptor() ([]byte, []int) {
-	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{7}
+	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListPortraitsResponse) GetPortraits() []*Portrait {
@@ -659,7 +771,7 @@ type WatchPortraitsRequest struct {
 
 func (x *WatchPortraitsRequest) Reset() {
 	*x = WatchPortraitsRequest{}
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[8]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -671,7 +783,7 @@ func (x *WatchPortraitsRequest) String() string {
 func (*WatchPortraitsRequest) ProtoMessage() {}
 
 func (x *WatchPortraitsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[8]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -684,7 +796,7 @@ func (x *WatchPortraitsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchPortraitsRequest.ProtoReflect.Descriptor instead.
 func (*WatchPortraitsRequest) Descriptor() ([]byte, []int) {
-	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{8}
+	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *WatchPortraitsRequest) GetNamespace() string {
@@ -715,7 +827,7 @@ type WatchPortraitsResponse struct {
 
 func (x *WatchPortraitsResponse) Reset() {
 	*x = WatchPortraitsResponse{}
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[9]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -727,7 +839,7 @@ func (x *WatchPortraitsResponse) String() string {
 func (*WatchPortraitsResponse) ProtoMessage() {}
 
 func (x *WatchPortraitsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[9]
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -740,7 +852,7 @@ func (x *WatchPortraitsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchPortraitsResponse.ProtoReflect.Descriptor instead.
 func (*WatchPortraitsResponse) Descriptor() ([]byte, []int) {
-	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{9}
+	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *WatchPortraitsResponse) GetEvent() isWatchPortraitsResponse_Event {
@@ -799,11 +911,280 @@ func (*WatchPortraitsResponse_Deleted) isWatchPortraitsResponse_Event() {}
 
 func (*WatchPortraitsResponse_Mark) isWatchPortraitsResponse_Event() {}
 
+type PublishPortraitRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The HorizontalPortrait.
+	Namespace string `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	Name      string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// Must be the spec's externalGeneratorName.
+	Generator string `protobuf:"bytes,3,opt,name=generator,proto3" json:"generator,omitempty"`
+	// The generation of the spec that the data was computed from. Zero means any.
+	Generation int64 `protobuf:"varint,4,opt,name=generation,proto3" json:"generation,omitempty"`
+	// Types that are valid to be assigned to Data:
+	//
+	//	*PublishPortraitRequest_Replicas
+	//	*PublishPortraitRequest_TimeSeries_
+	//	*PublishPortraitRequest_Schedule_
+	Data isPublishPortraitRequest_Data `protobuf_oneof:"data"`
+	// When the data becomes void. Set it, so that the last word of a generator that has died is not trusted for ever.
+	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PublishPortraitRequest) Reset() {
+	*x = PublishPortraitRequest{}
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PublishPortraitRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PublishPortraitRequest) ProtoMessage() {}
+
+func (x *PublishPortraitRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PublishPortraitRequest.ProtoReflect.Descriptor instead.
+func (*PublishPortraitRequest) Descriptor() ([]byte, []int) {
+	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *PublishPortraitRequest) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *PublishPortraitRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PublishPortraitRequest) GetGenerator() string {
+	if x != nil {
+		return x.Generator
+	}
+	return ""
+}
+
+func (x *PublishPortraitRequest) GetGeneration() int64 {
+	if x != nil {
+		return x.Generation
+	}
+	return 0
+}
+
+func (x *PublishPortraitRequest) GetData() isPublishPortraitRequest_Data {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *PublishPortraitRequest) GetReplicas() int32 {
+	if x != nil {
+		if x, ok := x.Data.(*PublishPortraitRequest_Replicas); ok {
+			return x.Replicas
+		}
+	}
+	return 0
+}
+
+func (x *PublishPortraitRequest) GetTimeSeries() *PublishPortraitRequest_TimeSeries {
+	if x != nil {
+		if x, ok := x.Data.(*PublishPortraitRequest_TimeSeries_); ok {
+			return x.TimeSeries
+		}
+	}
+	return nil
+}
+
+func (x *PublishPortraitRequest) GetSchedule() *PublishPortraitRequest_Schedule {
+	if x != nil {
+		if x, ok := x.Data.(*PublishPortraitRequest_Schedule_); ok {
+			return x.Schedule
+		}
+	}
+	return nil
+}
+
+func (x *PublishPortraitRequest) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
+	}
+	return nil
+}
+
+type isPublishPortraitRequest_Data interface {
+	isPublishPortraitRequest_Data()
+}
+
+type PublishPortraitRequest_Replicas struct {
+	// A constant count.
+	Replicas int32 `protobuf:"varint,5,opt,name=replicas,proto3,oneof"`
+}
+
+type PublishPortraitRequest_TimeSeries_ struct {
+	TimeSeries *PublishPortraitRequest_TimeSeries `protobuf:"bytes,6,opt,name=time_series,json=timeSeries,proto3,oneof"`
+}
+
+type PublishPortraitRequest_Schedule_ struct {
+	Schedule *PublishPortraitRequest_Schedule `protobuf:"bytes,7,opt,name=schedule,proto3,oneof"`
+}
+
+func (*PublishPortraitRequest_Replicas) isPublishPortraitRequest_Data() {}
+
+func (*PublishPortraitRequest_TimeSeries_) isPublishPortraitRequest_Data() {}
+
+func (*PublishPortraitRequest_Schedule_) isPublishPortraitRequest_Data() {}
+
+type PublishPortraitResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PublishPortraitResponse) Reset() {
+	*x = PublishPortraitResponse{}
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PublishPortraitResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PublishPortraitResponse) ProtoMessage() {}
+
+func (x *PublishPortraitResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PublishPortraitResponse.ProtoReflect.Descriptor instead.
+func (*PublishPortraitResponse) Descriptor() ([]byte, []int) {
+	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{12}
+}
+
+type PublishPortraitRequest_TimeSeries struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From 1 to 10,000, each with a time, in ascending order of whole seconds.
+	Points        []*Point `protobuf:"bytes,1,rep,name=points,proto3" json:"points,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PublishPortraitRequest_TimeSeries) Reset() {
+	*x = PublishPortraitRequest_TimeSeries{}
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PublishPortraitRequest_TimeSeries) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PublishPortraitRequest_TimeSeries) ProtoMessage() {}
+
+func (x *PublishPortraitRequest_TimeSeries) ProtoReflect() protoreflect.Message {
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PublishPortraitRequest_TimeSeries.ProtoReflect.Descriptor instead.
+func (*PublishPortraitRequest_TimeSeries) Descriptor() ([]byte, []int) {
+	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{11, 0}
+}
+
+func (x *PublishPortraitRequest_TimeSeries) GetPoints() []*Point {
+	if x != nil {
+		return x.Points
+	}
+	return nil
+}
+
+type PublishPortraitRequest_Schedule struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From 1 to 200.
+	Crons         []*CronRule `protobuf:"bytes,1,rep,name=crons,proto3" json:"crons,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PublishPortraitRequest_Schedule) Reset() {
+	*x = PublishPortraitRequest_Schedule{}
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PublishPortraitRequest_Schedule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PublishPortraitRequest_Schedule) ProtoMessage() {}
+
+func (x *PublishPortraitRequest_Schedule) ProtoReflect() protoreflect.Message {
+	mi := &file_bellows_portrait_v1_portrait_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PublishPortraitRequest_Schedule.ProtoReflect.Descriptor instead.
+func (*PublishPortraitRequest_Schedule) Descriptor() ([]byte, []int) {
+	return file_bellows_portrait_v1_portrait_proto_rawDescGZIP(), []int{11, 1}
+}
+
+func (x *PublishPortraitRequest_Schedule) GetCrons() []*CronRule {
+	if x != nil {
+		return x.Crons
+	}
+	return nil
+}
+
 var File_bellows_portrait_v1_portrait_proto protoreflect.FileDescriptor
 
 const file_bellows_portrait_v1_portrait_proto_rawDesc = "" +
 	"\n" +
-	"\"bellows/portrait/v1/portrait.proto\x12\x13bellows.portrait.v1\x1a\x1ebellows/common/v1/common.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb8\x03\n" +
+	"\"bellows/portrait/v1/portrait.proto\x12\x13bellows.portrait.v1\x1a\x1ebellows/common/v1/common.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc8\x04\n" +
 	"\bPortrait\x12.\n" +
 	"\x03key\x18\x01 \x01(\v2\x1c.bellows.common.v1.ObjectKeyR\x03key\x12\x10\n" +
 	"\x03uid\x18\x02 \x01(\tR\x03uid\x12\x1e\n" +
@@ -818,10 +1199,19 @@ const file_bellows_portrait_v1_portrait_proto_rawDesc = "" +
 	"\vexpire_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"expireTime\x128\n" +
 	"\breadings\x18\n" +
-	" \x03(\v2\x1c.bellows.portrait.v1.ReadingR\breadings\"S\n" +
+	" \x03(\v2\x1c.bellows.portrait.v1.ReadingR\breadings\x123\n" +
+	"\x05crons\x18\v \x03(\v2\x1d.bellows.portrait.v1.CronRuleR\x05crons\x125\n" +
+	"\bend_time\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12\"\n" +
+	"\fintermittent\x18\r \x01(\bR\fintermittent\"S\n" +
 	"\x05Point\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1a\n" +
-	"\breplicas\x18\x02 \x01(\x05R\breplicas\"\xa4\x01\n" +
+	"\breplicas\x18\x02 \x01(\x05R\breplicas\"\x7f\n" +
+	"\bCronRule\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1b\n" +
+	"\ttime_zone\x18\x02 \x01(\tR\btimeZone\x12\x14\n" +
+	"\x05start\x18\x03 \x01(\tR\x05start\x12\x10\n" +
+	"\x03end\x18\x04 \x01(\tR\x03end\x12\x1a\n" +
+	"\breplicas\x18\x05 \x01(\x05R\breplicas\"\xa4\x01\n" +
 	"\aReading\x12\x16\n" +
 	"\x06metric\x18\x01 \x01(\tR\x06metric\x12\x1f\n" +
 	"\breplicas\x18\x02 \x01(\x05H\x00R\breplicas\x88\x01\x01\x12\x18\n" +
@@ -858,15 +1248,37 @@ const file_bellows_portrait_v1_portrait_proto_rawDesc = "" +
 	"\achanged\x18\x01 \x01(\v2\x1d.bellows.portrait.v1.PortraitH\x00R\achanged\x128\n" +
 	"\adeleted\x18\x02 \x01(\v2\x1c.bellows.common.v1.ObjectKeyH\x00R\adeleted\x122\n" +
 	"\x04mark\x18\x03 \x01(\x0e2\x1c.bellows.common.v1.WatchMarkH\x00R\x04markB\a\n" +
-	"\x05event*e\n" +
+	"\x05event\"\x9d\x04\n" +
+	"\x16PublishPortraitRequest\x12\x1c\n" +
+	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
+	"\tgenerator\x18\x03 \x01(\tR\tgenerator\x12\x1e\n" +
+	"\n" +
+	"generation\x18\x04 \x01(\x03R\n" +
+	"generation\x12\x1c\n" +
+	"\breplicas\x18\x05 \x01(\x05H\x00R\breplicas\x12Y\n" +
+	"\vtime_series\x18\x06 \x01(\v26.bellows.portrait.v1.PublishPortraitRequest.TimeSeriesH\x00R\n" +
+	"timeSeries\x12R\n" +
+	"\bschedule\x18\a \x01(\v24.bellows.portrait.v1.PublishPortraitRequest.ScheduleH\x00R\bschedule\x12;\n" +
+	"\vexpire_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"expireTime\x1a@\n" +
+	"\n" +
+	"TimeSeries\x122\n" +
+	"\x06points\x18\x01 \x03(\v2\x1a.bellows.portrait.v1.PointR\x06points\x1a?\n" +
+	"\bSchedule\x123\n" +
+	"\x05crons\x18\x01 \x03(\v2\x1d.bellows.portrait.v1.CronRuleR\x05cronsB\x06\n" +
+	"\x04data\"\x19\n" +
+	"\x17PublishPortraitResponse*\x82\x01\n" +
 	"\rPortraitState\x12\x1e\n" +
 	"\x1aPORTRAIT_STATE_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14PORTRAIT_STATE_KNOWN\x10\x01\x12\x1a\n" +
-	"\x16PORTRAIT_STATE_UNKNOWN\x10\x022\xc8\x02\n" +
+	"\x16PORTRAIT_STATE_UNKNOWN\x10\x02\x12\x1b\n" +
+	"\x17PORTRAIT_STATE_INACTIVE\x10\x032\xb6\x03\n" +
 	"\x0fPortraitService\x12`\n" +
 	"\vGetPortrait\x12'.bellows.portrait.v1.GetPortraitRequest\x1a(.bellows.portrait.v1.GetPortraitResponse\x12f\n" +
 	"\rListPortraits\x12).bellows.portrait.v1.ListPortraitsRequest\x1a*.bellows.portrait.v1.ListPortraitsResponse\x12k\n" +
-	"\x0eWatchPortraits\x12*.bellows.portrait.v1.WatchPortraitsRequest\x1a+.bellows.portrait.v1.WatchPortraitsResponse0\x01B\xe0\x01\n" +
+	"\x0eWatchPortraits\x12*.bellows.portrait.v1.WatchPortraitsRequest\x1a+.bellows.portrait.v1.WatchPortraitsResponse0\x01\x12l\n" +
+	"\x0fPublishPortrait\x12+.bellows.portrait.v1.PublishPortraitRequest\x1a,.bellows.portrait.v1.PublishPortraitResponseB\xe0\x01\n" +
 	"\x17com.bellows.portrait.v1B\rPortraitProtoP\x01ZHgithub.com/bellows-autoscaler/bellows/gen/bellows/portrait/v1;portraitv1\xa2\x02\x03BPX\xaa\x02\x13Bellows.Portrait.V1\xca\x02\x13Bellows\\Portrait\\V1\xe2\x02\x1fBellows\\Portrait\\V1\\GPBMetadata\xea\x02\x15Bellows::Portrait::V1b\x06proto3"
 
 var (
@@ -882,52 +1294,66 @@ func file_bellows_portrait_v1_portrait_proto_rawDescGZIP() []byte {
 }
 
 var file_bellows_portrait_v1_portrait_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_bellows_portrait_v1_portrait_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_bellows_portrait_v1_portrait_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_bellows_portrait_v1_portrait_proto_goTypes = []any{
-	(PortraitState)(0),             // 0: bellows.portrait.v1.PortraitState
-	(*Portrait)(nil),               // 1: bellows.portrait.v1.Portrait
-	(*Point)(nil),                  // 2: bellows.portrait.v1.Point
-	(*Reading)(nil),                // 3: bellows.portrait.v1.Reading
-	(*Forecast)(nil),               // 4: bellows.portrait.v1.Forecast
-	(*GetPortraitRequest)(nil),     // 5: bellows.portrait.v1.GetPortraitRequest
-	(*GetPortraitResponse)(nil),    // 6: bellows.portrait.v1.GetPortraitResponse
-	(*ListPortraitsRequest)(nil),   // 7: bellows.portrait.v1.ListPortraitsRequest
-	(*ListPortraitsResponse)(nil),  // 8: bellows.portrait.v1.ListPortraitsResponse
-	(*WatchPortraitsRequest)(nil),  // 9: bellows.portrait.v1.WatchPortraitsRequest
-	(*WatchPortraitsResponse)(nil), // 10: bellows.portrait.v1.WatchPortraitsResponse
-	(*v1.ObjectKey)(nil),           // 11: bellows.common.v1.ObjectKey
-	(*v1.Workload)(nil),            // 12: bellows.common.v1.Workload
-	(*timestamppb.Timestamp)(nil),  // 13: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),    // 14: google.protobuf.Duration
-	(v1.WatchMark)(0),              // 15: bellows.common.v1.WatchMark
+	(PortraitState)(0),                        // 0: bellows.portrait.v1.PortraitState
+	(*Portrait)(nil),                          // 1: bellows.portrait.v1.Portrait
+	(*Point)(nil),                             // 2: bellows.portrait.v1.Point
+	(*CronRule)(nil),                          // 3: bellows.portrait.v1.CronRule
+	(*Reading)(nil),                           // 4: bellows.portrait.v1.Reading
+	(*Forecast)(nil),                          // 5: bellows.portrait.v1.Forecast
+	(*GetPortraitRequest)(nil),                // 6: bellows.portrait.v1.GetPortraitRequest
+	(*GetPortraitResponse)(nil),               // 7: bellows.portrait.v1.GetPortraitResponse
+	(*ListPortraitsRequest)(nil),              // 8: bellows.portrait.v1.ListPortraitsRequest
+	(*ListPortraitsResponse)(nil),             // 9: bellows.portrait.v1.ListPortraitsResponse
+	(*WatchPortraitsRequest)(nil),             // 10: bellows.portrait.v1.WatchPortraitsRequest
+	(*WatchPortraitsResponse)(nil),            // 11: bellows.portrait.v1.WatchPortraitsResponse
+	(*PublishPortraitRequest)(nil),            // 12: bellows.portrait.v1.PublishPortraitRequest
+	(*PublishPortraitResponse)(nil),           // 13: bellows.portrait.v1.PublishPortraitResponse
+	(*PublishPortraitRequest_TimeSeries)(nil), // 14: bellows.portrait.v1.PublishPortraitRequest.TimeSeries
+	(*PublishPortraitRequest_Schedule)(nil),   // 15: bellows.portrait.v1.PublishPortraitRequest.Schedule
+	(*v1.ObjectKey)(nil),                      // 16: bellows.common.v1.ObjectKey
+	(*v1.Workload)(nil),                       // 17: bellows.common.v1.Workload
+	(*timestamppb.Timestamp)(nil),             // 18: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),               // 19: google.protobuf.Duration
+	(v1.WatchMark)(0),                         // 20: bellows.common.v1.WatchMark
 }
 var file_bellows_portrait_v1_portrait_proto_depIdxs = []int32{
-	11, // 0: bellows.portrait.v1.Portrait.key:type_name -> bellows.common.v1.ObjectKey
-	12, // 1: bellows.portrait.v1.Portrait.workload:type_name -> bellows.common.v1.Workload
+	16, // 0: bellows.portrait.v1.Portrait.key:type_name -> bellows.common.v1.ObjectKey
+	17, // 1: bellows.portrait.v1.Portrait.workload:type_name -> bellows.common.v1.Workload
 	0,  // 2: bellows.portrait.v1.Portrait.state:type_name -> bellows.portrait.v1.PortraitState
 	2,  // 3: bellows.portrait.v1.Portrait.points:type_name -> bellows.portrait.v1.Point
-	13, // 4: bellows.portrait.v1.Portrait.expire_time:type_name -> google.protobuf.Timestamp
-	3,  // 5: bellows.portrait.v1.Portrait.readings:type_name -> bellows.portrait.v1.Reading
-	13, // 6: bellows.portrait.v1.Point.time:type_name -> google.protobuf.Timestamp
-	4,  // 7: bellows.portrait.v1.Reading.forecast:type_name -> bellows.portrait.v1.Forecast
-	14, // 8: bellows.portrait.v1.Forecast.lead:type_name -> google.protobuf.Duration
-	14, // 9: bellows.portrait.v1.Forecast.scored:type_name -> google.protobuf.Duration
-	1,  // 10: bellows.portrait.v1.GetPortraitResponse.portrait:type_name -> bellows.portrait.v1.Portrait
-	1,  // 11: bellows.portrait.v1.ListPortraitsResponse.portraits:type_name -> bellows.portrait.v1.Portrait
-	1,  // 12: bellows.portrait.v1.WatchPortraitsResponse.changed:type_name -> bellows.portrait.v1.Portrait
-	11, // 13: bellows.portrait.v1.WatchPortraitsResponse.deleted:type_name -> bellows.common.v1.ObjectKey
-	15, // 14: bellows.portrait.v1.WatchPortraitsResponse.mark:type_name -> bellows.common.v1.WatchMark
-	5,  // 15: bellows.portrait.v1.PortraitService.GetPortrait:input_type -> bellows.portrait.v1.GetPortraitRequest
-	7,  // 16: bellows.portrait.v1.PortraitService.ListPortraits:input_type -> bellows.portrait.v1.ListPortraitsRequest
-	9,  // 17: bellows.portrait.v1.PortraitService.WatchPortraits:input_type -> bellows.portrait.v1.WatchPortraitsRequest
-	6,  // 18: bellows.portrait.v1.PortraitService.GetPortrait:output_type -> bellows.portrait.v1.GetPortraitResponse
-	8,  // 19: bellows.portrait.v1.PortraitService.ListPortraits:output_type -> bellows.portrait.v1.ListPortraitsResponse
-	10, // 20: bellows.portrait.v1.PortraitService.WatchPortraits:output_type -> bellows.portrait.v1.WatchPortraitsResponse
-	18, // [18:21] is the sub-list for method output_type
-	15, // [15:18] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	18, // 4: bellows.portrait.v1.Portrait.expire_time:type_name -> google.protobuf.Timestamp
+	4,  // 5: bellows.portrait.v1.Portrait.readings:type_name -> bellows.portrait.v1.Reading
+	3,  // 6: bellows.portrait.v1.Portrait.crons:type_name -> bellows.portrait.v1.CronRule
+	18, // 7: bellows.portrait.v1.Portrait.end_time:type_name -> google.protobuf.Timestamp
+	18, // 8: bellows.portrait.v1.Point.time:type_name -> google.protobuf.Timestamp
+	5,  // 9: bellows.portrait.v1.Reading.forecast:type_name -> bellows.portrait.v1.Forecast
+	19, // 10: bellows.portrait.v1.Forecast.lead:type_name -> google.protobuf.Duration
+	19, // 11: bellows.portrait.v1.Forecast.scored:type_name -> google.protobuf.Duration
+	1,  // 12: bellows.portrait.v1.GetPortraitResponse.portrait:type_name -> bellows.portrait.v1.Portrait
+	1,  // 13: bellows.portrait.v1.ListPortraitsResponse.portraits:type_name -> bellows.portrait.v1.Portrait
+	1,  // 14: bellows.portrait.v1.WatchPortraitsResponse.changed:type_name -> bellows.portrait.v1.Portrait
+	16, // 15: bellows.portrait.v1.WatchPortraitsResponse.deleted:type_name -> bellows.common.v1.ObjectKey
+	20, // 16: bellows.portrait.v1.WatchPortraitsResponse.mark:type_name -> bellows.common.v1.WatchMark
+	14, // 17: bellows.portrait.v1.PublishPortraitRequest.time_series:type_name -> bellows.portrait.v1.PublishPortraitRequest.TimeSeries
+	15, // 18: bellows.portrait.v1.PublishPortraitRequest.schedule:type_name -> bellows.portrait.v1.PublishPortraitRequest.Schedule
+	18, // 19: bellows.portrait.v1.PublishPortraitRequest.expire_time:type_name -> google.protobuf.Timestamp
+	2,  // 20: bellows.portrait.v1.PublishPortraitRequest.TimeSeries.points:type_name -> bellows.portrait.v1.Point
+	3,  // 21: bellows.portrait.v1.PublishPortraitRequest.Schedule.crons:type_name -> bellows.portrait.v1.CronRule
+	6,  // 22: bellows.portrait.v1.PortraitService.GetPortrait:input_type -> bellows.portrait.v1.GetPortraitRequest
+	8,  // 23: bellows.portrait.v1.PortraitService.ListPortraits:input_type -> bellows.portrait.v1.ListPortraitsRequest
+	10, // 24: bellows.portrait.v1.PortraitService.WatchPortraits:input_type -> bellows.portrait.v1.WatchPortraitsRequest
+	12, // 25: bellows.portrait.v1.PortraitService.PublishPortrait:input_type -> bellows.portrait.v1.PublishPortraitRequest
+	7,  // 26: bellows.portrait.v1.PortraitService.GetPortrait:output_type -> bellows.portrait.v1.GetPortraitResponse
+	9,  // 27: bellows.portrait.v1.PortraitService.ListPortraits:output_type -> bellows.portrait.v1.ListPortraitsResponse
+	11, // 28: bellows.portrait.v1.PortraitService.WatchPortraits:output_type -> bellows.portrait.v1.WatchPortraitsResponse
+	13, // 29: bellows.portrait.v1.PortraitService.PublishPortrait:output_type -> bellows.portrait.v1.PublishPortraitResponse
+	26, // [26:30] is the sub-list for method output_type
+	22, // [22:26] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_bellows_portrait_v1_portrait_proto_init() }
@@ -935,11 +1361,16 @@ func file_bellows_portrait_v1_portrait_proto_init() {
 	if File_bellows_portrait_v1_portrait_proto != nil {
 		return
 	}
-	file_bellows_portrait_v1_portrait_proto_msgTypes[2].OneofWrappers = []any{}
-	file_bellows_portrait_v1_portrait_proto_msgTypes[9].OneofWrappers = []any{
+	file_bellows_portrait_v1_portrait_proto_msgTypes[3].OneofWrappers = []any{}
+	file_bellows_portrait_v1_portrait_proto_msgTypes[10].OneofWrappers = []any{
 		(*WatchPortraitsResponse_Changed)(nil),
 		(*WatchPortraitsResponse_Deleted)(nil),
 		(*WatchPortraitsResponse_Mark)(nil),
+	}
+	file_bellows_portrait_v1_portrait_proto_msgTypes[11].OneofWrappers = []any{
+		(*PublishPortraitRequest_Replicas)(nil),
+		(*PublishPortraitRequest_TimeSeries_)(nil),
+		(*PublishPortraitRequest_Schedule_)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -947,7 +1378,7 @@ func file_bellows_portrait_v1_portrait_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bellows_portrait_v1_portrait_proto_rawDesc), len(file_bellows_portrait_v1_portrait_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   10,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

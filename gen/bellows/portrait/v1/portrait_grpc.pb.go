@@ -21,9 +21,10 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	PortraitService_GetPortrait_FullMethodName    = "/bellows.portrait.v1.PortraitService/GetPortrait"
-	PortraitService_ListPortraits_FullMethodName  = "/bellows.portrait.v1.PortraitService/ListPortraits"
-	PortraitService_WatchPortraits_FullMethodName = "/bellows.portrait.v1.PortraitService/WatchPortraits"
+	PortraitService_GetPortrait_FullMethodName     = "/bellows.portrait.v1.PortraitService/GetPortrait"
+	PortraitService_ListPortraits_FullMethodName   = "/bellows.portrait.v1.PortraitService/ListPortraits"
+	PortraitService_WatchPortraits_FullMethodName  = "/bellows.portrait.v1.PortraitService/WatchPortraits"
+	PortraitService_PublishPortrait_FullMethodName = "/bellows.portrait.v1.PortraitService/PublishPortrait"
 )
 
 // PortraitServiceClient is the client API for PortraitService service.
@@ -40,6 +41,11 @@ type PortraitServiceClient interface {
 	ListPortraits(ctx context.Context, in *ListPortraitsRequest, opts ...grpc.CallOption) (*ListPortraitsResponse, error)
 	// Streams portraits as they change.
 	WatchPortraits(ctx context.Context, in *WatchPortraitsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchPortraitsResponse], error)
+	// Replaces the data of a HorizontalPortrait that names an external generator,
+	// and returns once it is stored in the status. It is INVALID_ARGUMENT for data
+	// that is malformed or has expired, NOT_FOUND without the HorizontalPortrait,
+	// and FAILED_PRECONDITION if that names another generator or has changed.
+	PublishPortrait(ctx context.Context, in *PublishPortraitRequest, opts ...grpc.CallOption) (*PublishPortraitResponse, error)
 }
 
 type portraitServiceClient struct {
@@ -89,6 +95,16 @@ func (c *portraitServiceClient) WatchPortraits(ctx context.Context, in *WatchPor
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type PortraitService_WatchPortraitsClient = grpc.ServerStreamingClient[WatchPortraitsResponse]
 
+func (c *portraitServiceClient) PublishPortrait(ctx context.Context, in *PublishPortraitRequest, opts ...grpc.CallOption) (*PublishPortraitResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PublishPortraitResponse)
+	err := c.cc.Invoke(ctx, PortraitService_PublishPortrait_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // PortraitServiceServer is the server API for PortraitService service.
 // All implementations must embed UnimplementedPortraitServiceServer
 // for forward compatibility.
@@ -103,6 +119,11 @@ type PortraitServiceServer interface {
 	ListPortraits(context.Context, *ListPortraitsRequest) (*ListPortraitsResponse, error)
 	// Streams portraits as they change.
 	WatchPortraits(*WatchPortraitsRequest, grpc.ServerStreamingServer[WatchPortraitsResponse]) error
+	// Replaces the data of a HorizontalPortrait that names an external generator,
+	// and returns once it is stored in the status. It is INVALID_ARGUMENT for data
+	// that is malformed or has expired, NOT_FOUND without the HorizontalPortrait,
+	// and FAILED_PRECONDITION if that names another generator or has changed.
+	PublishPortrait(context.Context, *PublishPortraitRequest) (*PublishPortraitResponse, error)
 	mustEmbedUnimplementedPortraitServiceServer()
 }
 
@@ -121,6 +142,9 @@ func (UnimplementedPortraitServiceServer) ListPortraits(context.Context, *ListPo
 }
 func (UnimplementedPortraitServiceServer) WatchPortraits(*WatchPortraitsRequest, grpc.ServerStreamingServer[WatchPortraitsResponse]) error {
 	return status.Error(codes.Unimplemented, "method WatchPortraits not implemented")
+}
+func (UnimplementedPortraitServiceServer) PublishPortrait(context.Context, *PublishPortraitRequest) (*PublishPortraitResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PublishPortrait not implemented")
 }
 func (UnimplementedPortraitServiceServer) mustEmbedUnimplementedPortraitServiceServer() {}
 func (UnimplementedPortraitServiceServer) testEmbeddedByValue()                         {}
@@ -190,6 +214,24 @@ func _PortraitService_WatchPortraits_Handler(srv interface{}, stream grpc.Server
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type PortraitService_WatchPortraitsServer = grpc.ServerStreamingServer[WatchPortraitsResponse]
 
+func _PortraitService_PublishPortrait_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PublishPortraitRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PortraitServiceServer).PublishPortrait(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PortraitService_PublishPortrait_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PortraitServiceServer).PublishPortrait(ctx, req.(*PublishPortraitRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // PortraitService_ServiceDesc is the grpc.ServiceDesc for PortraitService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -204,6 +246,10 @@ var PortraitService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListPortraits",
 			Handler:    _PortraitService_ListPortraits_Handler,
+		},
+		{
+			MethodName: "PublishPortrait",
+			Handler:    _PortraitService_PublishPortrait_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -96,7 +96,7 @@ func (w *Workload) predictive() (*kapacity.IntelligentHorizontalPodAutoscaler, *
 	for _, ihpa := range ihpas {
 		for i, provider := range ihpa.Spec.PortraitProviders {
 			forecasts := provider.Type == kapacity.ProviderDynamic && provider.Dynamic != nil && provider.Dynamic.Algorithm.Type == kapacity.AlgorithmForecast
-			if forecasts && w.is(ihpa.Spec.ScaleTargetRef) {
+			if forecasts && provider.Dynamic.ExternalGeneratorName == "" && w.is(ihpa.Spec.ScaleTargetRef) {
 				return &ihpa, field.NewPath("spec", "portraitProviders").Index(i).Child("dynamic"), provider.Dynamic.PortraitSpec
 			}
 		}

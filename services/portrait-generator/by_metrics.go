@@ -1,0 +1,114 @@
+package portraitgenerator
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	portraitv1 "github.com/bellows-autoscaler/bellows/gen/bellows/portrait/v1"
+	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+	"github.com/bellows-autoscaler/bellows/pkg/flaw"
+	"github.com/bellows-autoscaler/bellows/pkg/pods"
+	"github.com/bellows-autoscaler/bellows/pkg/portrait"
+	"github.com/bellows-autoscaler/bellows/pkg/workload"
+	"github.com/bellows-autoscaler/bellows/services/portrait-generator/source"
+)
+
+// A subject is a workload as it is now.
+type subject struct {
+	source.Target
+	fleet pods.Fleet
+}
+
+// A reading is what one metric says.
+type reading struct {
+	portrait.Need
+	// detail has the values, which change too often for a condition.
+	detail   string
+	forecast *portraitv1.Forecast
+}
+
+// A reader follows one metric with one algorithm.
+type reader interface {
+	read(ctx context.Context, s subject) reading
+}
+
+// byMetrics is the method of the built-in algorithms.
+type byMetrics struct {
+	*generator
+	ref     workload.Ref
+	recipe  portrait.Recipe
+	readers []reader
+}
+
+func (g *generator) newByMetrics(hp *kapacity.HorizontalPortrait, recipe portrait.Recipe) byMetrics {
+	m := byMetrics{generator: g, ref: workload.RefOf(hp.Namespace, hp.Spec.ScaleTargetRef), recipe: recipe}
+	for _, input := range recipe.Inputs {
+		switch {
+		case input.Flaw != nil:
+			m.readers = append(m.readers, flawed{input.Flaw})
+		case recipe.Forecast != nil:
+			m.readers = append(m.readers, &forecaster{generator: g, metric: input.Metric, settings: *recipe.Forecast})
+		default:
+			m.readers = append(m.readers, reactor{metric: input.Metric, settings: *recipe.KubeHPA, source: g.sources.of(input.Metric), clock: g.Clock})
+		}
+	}
+	return m
+}
+
+func (m byMetrics) paint(ctx context.Context, last portrait.Portrait) painting {
+	due := nextTick(m.recipe, m.Clock.Now())
+	s, err := m.look(ctx, m.ref)
+	if err != nil {
+		return painting{Portrait: m.recipe.Failed(last, err.Error(), m.Clock.Now()), failure: flaw.Reason(err, ""), due: due}
+	}
+	needs, readings := make([]portrait.Need, len(m.readers)), make([]*portraitv1.Reading, len(m.readers))
+	var reads sync.WaitGroup
+	for i, r := range m.readers {
+		reads.Go(func() {
+			read := r.read(ctx, s)
+			needs[i], readings[i] = read.Need, m.toProto(m.recipe.Inputs[i], read)
+		})
+	}
+	reads.Wait()
+	return painting{
+		Portrait: m.recipe.Compose(last, needs, s.fleet.Replicas, m.Clock.Now()),
+		readings: readings, failure: flaw.Reason(m.recipe.Flaw(), ""), due: due,
+	}
+}
+
+func (m byMetrics) toProto(input portrait.Input, r reading) *portraitv1.Reading {
+	message := &portraitv1.Reading{Metric: input.Metric.String(), Message: r.detail, Forecast: r.forecast}
+	if r.Err != nil {
+		message.Message = r.Err.Error()
+	} else if replicas, _, ok := r.Curve.At(m.Clock.Now()); ok {
+		message.Replicas = &replicas
+	}
+	return message
+}
+
+func (g *generator) look(ctx context.Context, ref workload.Ref) (subject, error) {
+	ctx, cancel := context.WithTimeout(ctx, source.Timeout)
+	defer cancel()
+	scale, err := g.workloads.Scale(ctx, ref)
+	if err != nil {
+		return subject{}, err
+	}
+	selector, err := workload.Selector(ref, scale)
+	if err != nil {
+		return subject{}, err
+	}
+	fleet := pods.Online(scale.Spec.Replicas, g.workloads.Pods(ref, selector))
+	return subject{Target: source.Target{Ref: ref, Selector: selector, Pods: fleet.Pods}, fleet: fleet}, nil
+}
+
+type flawed struct{ flaw error }
+
+func (f flawed) read(context.Context, subject) reading {
+	return reading{Need: portrait.Need{Err: f.flaw}}
+}
+
+// failed names the metric that could not be read.
+func failed(m fmt.Stringer, err error) error {
+	return fmt.Errorf("%s: %w", m, err)
+}
