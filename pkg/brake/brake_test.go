@@ -16,10 +16,11 @@ import (
 
 func TestACollapseTripsItBeforeThePodsGo(t *testing.T) {
 	for name, fleet := range map[string]func(*world){
-		"Reactive":                func(w *world) { w.add(6, reactive) },
-		"Reactive with no window": func(w *world) { w.add(6, reactive).withoutWindow() },
-		"Predictive":              func(w *world) { w.add(6, predictive) },
-		"both":                    func(w *world) { w.add(6, reactive, predictive) },
+		"Reactive":                 func(w *world) { w.add(6, reactive) },
+		"Reactive with no window":  func(w *world) { w.add(6, reactive).withoutWindow() },
+		"Predictive":               func(w *world) { w.add(6, predictive) },
+		"a type of the user's own": func(w *world) { w.add(6, external("Queue")) },
+		"both":                     func(w *world) { w.add(6, reactive, predictive) },
 		"among many at their minimum": func(w *world) {
 			w.add(6, reactive)
 			w.add(50, reactive).each(func(a *app) { a.policy.Bounds.Min = 20 })
@@ -89,6 +90,11 @@ func TestOrdinaryDeclinesDoNotTripIt(t *testing.T) {
 				show(kapacity.PortraitPredictive, portrait.Point{Replicas: 20}, portrait.Point{Time: noon.Add(15 * time.Minute), Replicas: 2})
 			w.run(13 * time.Minute)
 			return w.apps.show(kapacity.PortraitReactive, portrait.Point{Replicas: 2})
+		},
+		"bursts end": func(w *world) apps {
+			w.add(6, external("Burst"))
+			w.tick()
+			return w.apps.need(2)
 		},
 		"over-provisioned workloads are adopted": func(w *world) apps { return w.add(6, reactive).need(2) },
 		"the others are in Preview": func(w *world) apps {

@@ -1,6 +1,7 @@
 package brake
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -73,54 +74,49 @@ func lowest(curve portrait.Curve, from, to time.Time) int32 {
 	return least
 }
 
-// A history is what a workload's metrics have said of late. A Burst is an announcement, so it has no place here.
-type history struct {
-	reactive, predictive outlooks
+// A history is what a workload's metric-driven portraits have said of late.
+type history map[kapacity.PortraitType]outlooks
+
+// historyOf returns the earlier history with the present portraits added. It is empty for a policy that follows no metrics.
+func historyOf(policy replicas.Policy, seen replicas.Observed, earlier history) history {
+	h := history{}
+	for _, provider := range policy.Providers {
+		// A burst is meant to end.
+		if spec := provider.Portrait; spec != nil && spec.PortraitType != kapacity.PortraitBurst {
+			h[spec.PortraitType] = earlier[spec.PortraitType].with(seen.Portraits[spec.PortraitType], seen.Now)
+		}
+	}
+	return h
 }
 
-func (h history) with(seen replicas.Observed) history {
-	return history{
-		reactive:   h.reactive.with(seen.Portraits[kapacity.PortraitReactive], seen.Now),
-		predictive: h.predictive.with(seen.Portraits[kapacity.PortraitPredictive], seen.Now),
+// expected returns what a portrait would ask for if nothing surprising had happened.
+// It may follow other metrics than the forecast, so a forecast decline carries over as a ratio.
+func (h history) expected(kind kapacity.PortraitType, now time.Time) int32 {
+	count, forecast := h[kind].expected(now), h[kapacity.PortraitPredictive]
+	if foreseen, peak := forecast.expected(now), forecast.peak(now); kind != kapacity.PortraitPredictive && foreseen < peak {
+		return int32(int64(count) * int64(foreseen) / int64(peak))
 	}
+	return count
 }
 
-// expected returns what each portrait would ask for if nothing surprising had happened.
-// The two may follow different metrics, so a forecast's decline carries over as a ratio.
-func (h history) expected(now time.Time) (reactive, predictive int32) {
-	reactive, predictive = h.reactive.expected(now), h.predictive.expected(now)
-	if peak := h.predictive.peak(now); predictive < peak {
-		reactive = int32(int64(reactive) * int64(predictive) / int64(peak))
+// supposing replaces the curves of the known metric-driven portraits. Schedules,
+// priorities and bounds stay, so what they do is never taken for the metrics' doing.
+func (h history) supposing(seen replicas.Observed, count func(kapacity.PortraitType, time.Time) int32) replicas.Observed {
+	seen.Portraits = maps.Clone(seen.Portraits)
+	for kind := range h {
+		p := seen.Portraits[kind]
+		if _, _, hasCount := p.Curve.At(seen.Now); p.Known && hasCount {
+			p.Curve = portrait.Curve{{Replicas: count(kind, seen.Now)}}
+			seen.Portraits[kind] = p
+		}
 	}
-	return reactive, predictive
+	return seen
 }
+
+func noLoad(kapacity.PortraitType, time.Time) int32 { return 0 }
 
 // wish returns the count that a policy would choose with no scale-down window.
 func wish(policy replicas.Policy, seen replicas.Observed) replicas.Decision {
 	policy.Window = 0
 	return policy.Decide(seen, nil)
-}
-
-// supposing replaces what the known metric-driven portraits ask for. Schedules,
-// priorities and bounds stay, so what they do is never taken for the metrics' doing.
-func supposing(seen replicas.Observed, reactive, predictive int32) replicas.Observed {
-	portraits := replicas.Portraits{}
-	for kind, p := range seen.Portraits {
-		switch {
-		case !p.Known:
-		case kind == kapacity.PortraitReactive:
-			p.Curve = portrait.Curve{{Replicas: reactive}}
-		case kind == kapacity.PortraitPredictive:
-			p.Curve = portrait.Curve{{Replicas: predictive}}
-		}
-		portraits[kind] = p
-	}
-	seen.Portraits = portraits
-	return seen
-}
-
-func followsMetrics(policy replicas.Policy) bool {
-	return slices.ContainsFunc(policy.Providers, func(p replicas.Provider) bool {
-		return p.Portrait != nil && p.Portrait.PortraitType != kapacity.PortraitBurst
-	})
 }

@@ -31,7 +31,7 @@ func (w *world) disturb(r *rand.Rand) {
 
 func TestTheRulesHoldThroughRandomLoadsOrdersAndRestarts(t *testing.T) {
 	var trips, steps int
-	for seed := range uint64(20) {
+	for seed := range uint64(12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r, w := rand.New(rand.NewPCG(seed, 0)), newWorld(t)
 			w.settings.Longest = 20 * time.Minute

@@ -35,7 +35,6 @@ func (s Sighting) With(other Sighting) Sighting {
 // no past to drop from, and waits a whole interval for its next step.
 type Memory struct {
 	Sighting
-	begun   bool
 	history history
 	// from is the count that the drop began at.
 	from int32
@@ -105,15 +104,14 @@ func (s Settings) Limit(in Input, m Memory) Limit {
 
 // observe begins and ends a workload's drop.
 func (s Settings) observe(in Input, m Memory) Memory {
-	if !followsMetrics(in.Policy) {
+	seen, first := in.Seen, m.history == nil
+	if m.history = historyOf(in.Policy, seen, m.history); len(m.history) == 0 {
 		return Memory{floor: m.floor, nextStep: m.nextStep}
 	}
-	seen := in.Seen
-	if !m.begun && in.Fleet.trippedIn(in.Namespace) {
+	if first && in.Fleet.trippedIn(in.Namespace) {
 		// After a restart, any workload may be one of those that tripped the brake, until its metrics say otherwise.
 		m.Dropping, m.from = true, seen.Current
 	}
-	m.begun, m.history = true, m.history.with(seen)
 
 	wanted := wish(in.Policy, seen)
 	if wanted.Doubt { // No data is no recovery.
@@ -123,12 +121,11 @@ func (s Settings) observe(in Input, m Memory) Memory {
 	if m.Dropping && (wanted.Replicas >= seen.Current || !s.deep(m.from, wanted.Replicas)) {
 		m.Sighting = Sighting{}
 	}
-	reactive, predictive := m.history.expected(seen.Now)
-	usual := min(seen.Current, wish(in.Policy, supposing(seen, reactive, predictive)).Replicas)
+	usual := min(seen.Current, wish(in.Policy, m.history.supposing(seen, m.history.expected)).Replicas)
 	if !m.Dropping && s.deep(usual, wanted.Replicas) {
 		m.Dropping, m.Since, m.from = true, seen.Now, usual
 	}
-	m.Watched = m.Dropping || s.deep(usual, wish(in.Policy, supposing(seen, 0, 0)).Replicas)
+	m.Watched = m.Dropping || s.deep(usual, wish(in.Policy, m.history.supposing(seen, noLoad)).Replicas)
 	return m
 }
 

@@ -26,6 +26,11 @@ const (
 	untilOne   = `{type: Cron, priority: 2, cron: {crons: [{name: day, start: "0 8 * * *", end: "0 13 * * *", replicas: 20}]}}`
 )
 
+// external returns a provider whose portrait is computed elsewhere.
+func external(portraitType string) string {
+	return fmt.Sprintf(`{type: Dynamic, priority: 1, dynamic: {portraitType: %s, algorithm: {type: Own}, %s}}`, portraitType, cpu)
+}
+
 var noon = time.Date(2026, 3, 2, 12, 0, 0, 123456789, time.UTC)
 
 // A world runs the real decisions of a fleet through the brake, as replica-controller does.
