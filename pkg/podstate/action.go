@@ -75,7 +75,7 @@ func (w Workload) Next(g Goal, now time.Time) Action {
 		return Action{Verb: Serve}
 	case g.State != kapacity.PodStateOnline && (!labelled(pod) || !off(pod)):
 		return Action{Verb: Cut}
-	case g.Doomed && !doomed(pod):
+	case g.Doomed && deletionCost(pod) != lowestCost:
 		return Action{Verb: Doom, Patch: doom(pod, w.Target)}
 	case g.Leaving && g.State != kapacity.PodStateOnline:
 		return Action{Verb: Done}

@@ -24,6 +24,8 @@ const (
 	CostAnnotation = "bellows.dev/deletion-cost"
 )
 
+const lowestCost = math.MinInt32
+
 // Touched reports whether anything about a pod is left to undo.
 func Touched(pod *corev1.Pod) bool {
 	return labelled(pod) || off(pod) || doomed(pod) || has(pod, ResourcesAnnotation) || has(pod, workload.HolderAnnotation)
@@ -70,14 +72,14 @@ func doom(pod *corev1.Pod, holder autoscalingv2.CrossVersionObjectReference) wor
 	return workload.PodPatch{IfUnchanged: true, Annotations: map[string]*string{
 		workload.HolderAnnotation: encode(holder),
 		CostAnnotation:            new(pod.Annotations[corev1.PodDeletionCost]),
-		corev1.PodDeletionCost:    new(strconv.Itoa(math.MinInt32)),
+		corev1.PodDeletionCost:    new(strconv.Itoa(lowestCost)),
 	}}
 }
 
 func spare(pod *corev1.Pod) workload.PodPatch {
 	patch := forget(CostAnnotation)
 	// A cost that someone has written since is theirs.
-	if deletionCost(pod) == math.MinInt32 {
+	if deletionCost(pod) == lowestCost {
 		patch.Annotations[corev1.PodDeletionCost] = nil
 		if cost, err := strconv.ParseInt(pod.Annotations[CostAnnotation], 10, 32); err == nil {
 			patch.Annotations[corev1.PodDeletionCost] = new(strconv.FormatInt(cost, 10))

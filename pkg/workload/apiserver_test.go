@@ -36,6 +36,8 @@ type apiServer struct {
 	version, replicas, scaleReads atomic.Int32
 	announce                      chan int32
 	lacksApps                     atomic.Bool
+	// statusPatch is the type and body of the last patch of a pod's status, which no watch reports.
+	statusPatch atomic.Value
 }
 
 func newAPIServer(t *testing.T, pods ...*corev1.Pod) *apiServer {
@@ -71,6 +73,13 @@ func newAPIServer(t *testing.T, pods ...*corev1.Pod) *apiServer {
 		}
 		send(w, "BOOKMARK", endOfSnapshot(kind))
 		<-r.Context().Done()
+	})
+	mux.HandleFunc("PATCH /api/v1/namespaces/shop/pods/{name}/status", func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		s.statusPatch.Store(r.Header.Get("Content-Type") + " " + string(body))
+		patched := pods[0].DeepCopy()
+		patched.ResourceVersion = "10"
+		_ = json.NewEncoder(w).Encode(patched)
 	})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")

@@ -117,11 +117,12 @@ func (s *settlement) take(ctx context.Context) {
 		s.announce(s.tell)
 	}
 
-	unmarked := slices.ContainsFunc(plan.Goals, func(goal podstate.Goal) bool { return goal.Leaving && s.halted[goal.Pod.Name].Verb == podstate.Await })
+	// The goals hold the pods as the API server returned them, so this confirms each mark.
+	unmarked := slices.ContainsFunc(plan.Goals, func(goal podstate.Goal) bool { return goal.Leaving && s.seen.Next(goal, s.now).Verb.Takes() })
 	switch stranded := s.seen.Stranded(); {
-	case lowering && plan.Draining():
-		s.wait(kapacity.ReasonStateChangeSkipped, "The pods that are to go have yet to become unready.")
-	case lowering && !unmarked:
+	case lowering && (unmarked || plan.Draining()):
+		s.wait(kapacity.ReasonStateChangeSkipped, "The count falls once the pods that are to go are marked, and out of traffic.")
+	case lowering:
 		s.setReplicas(ctx, want.Total())
 	case stranded != nil && want.Total() == s.seen.Replicas && permitted():
 		s.delete(ctx, stranded, "the StatefulSet no longer counts it, and removes nothing while pods before it are cut off")

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
 	"github.com/bellows-autoscaler/bellows/tools/localcluster"
 )
@@ -145,11 +143,8 @@ func TestARolloutAloneChangesNoCount(tt *testing.T) {
 func TestPodsThatTakeNoTrafficAreLeftOut(tt *testing.T) {
 	t := parallelTenant(tt)
 	t.setGauge("latency", 5)
-	t.apply(deployment("web", 5))
-	t.eventually(t.ready("web", 5))
-	for _, pod := range t.podNames("web")[:2] {
-		t.patch(schema.GroupVersionResource{Version: "v1", Resource: "pods"}, pod, `{"metadata":{"labels":{"`+kapacity.PodStateLabel+`":"Cutoff"}}}`)
-	}
+	t.apply(parkable("Deployment", 5), profile("parking", "web", "onlineReplicas: 3, cutoffReplicas: 2"))
+	t.eventually(t.labelledAs(3, 2, 0))
 	t.apply(scaler("web", reactive("{type: External, external: {metric: {name: latency}, target: {type: Value, value: 5}}}")).with("scaleMode: Preview"))
 	t.eventually(t.field(portraits, "web-reactive", "status.portraitData.static.replicas", 3))
 }

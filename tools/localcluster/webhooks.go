@@ -36,6 +36,8 @@ func (c *Cluster) RouteWebhook(ctx context.Context, to Service) error {
 	for i, webhook := range configuration.Webhooks {
 		url := "https://" + to.WebhookAddr() + *webhook.ClientConfig.Service.Path
 		configuration.Webhooks[i].ClientConfig = admissionv1.WebhookClientConfig{URL: &url, CABundle: c.credentials.certPEM}
+		// On a busy machine a call that timed out would leave a pod without its gate. One to a dead process still fails at once.
+		configuration.Webhooks[i].TimeoutSeconds = new(int32(30))
 	}
 	if manifest, err = yaml.Marshal(configuration); err != nil {
 		return err
