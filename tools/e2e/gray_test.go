@@ -75,7 +75,8 @@ func (t tenant) wantPods(what string, got, want []string) {
 // followProfile returns a function that waits for a ReplicaProfile to reach some counts, and returns all that it has had, as online/cutoff.
 func (t tenant) followProfile(name string) func(last string) []string {
 	t.Helper()
-	events, err := t.in(profiles).Watch(t.streamContext(), metav1.ListOptions{FieldSelector: "metadata.name=" + name})
+	// From the cache: with an old etcd, a watch from the latest version fails unless the kind has just been written.
+	events, err := t.in(profiles).Watch(t.streamContext(), metav1.ListOptions{FieldSelector: "metadata.name=" + name, ResourceVersion: "0"})
 	must(t.T, err)
 	t.Cleanup(events.Stop)
 	var seen []string
