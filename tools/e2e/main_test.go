@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/bellows-autoscaler/bellows/tools/localcluster"
@@ -48,7 +49,7 @@ func run(m *testing.M) error {
 	shared, err = localcluster.Start(context.Background(), localcluster.Options{
 		Dir: filepath.Join(dir, "cluster"), Bellows: bellows,
 		ServiceArgs: map[string][]string{
-			localcluster.PortraitGenerator: append([]string{"--shared-metrics", sharedMetric}, pluginFlags...),
+			localcluster.PortraitGenerator: slices.Concat([]string{"--shared-metrics", sharedMetric}, pluginFlags, jobFlags),
 			localcluster.ReplicaController: append([]string{noTrips}, pluginFlags...),
 		},
 	})

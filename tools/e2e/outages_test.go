@@ -87,6 +87,8 @@ func TestOutages(t *testing.T) {
 		t.eventually(t.replicas("web", 3), t.gone(portraits, "web-reactive"))
 	})
 
+	t.Run("portraits and their jobs outlast restarts", func(t *testing.T) { testPortraitsAcrossRestarts(t, cluster) })
+
 	t.Run("each service stops cleanly", func(t *testing.T) {
 		for _, name := range localcluster.Services {
 			if code, err := cluster.Service(name).Terminate(t.Context()); code != 0 || err != nil {

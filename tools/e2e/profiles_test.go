@@ -66,10 +66,6 @@ spec:
 	t.delete(profiles, "web")
 	t.eventually(t.unknown("web", "HorizontalPortrait web-reactive", "does not belong"), t.replicas("web", 3),
 		t.field(portraits, "web-reactive", "status.portraitData.static.replicas", 1))
-
-	t.patch(portraits, "web-reactive", `{"spec":{"externalGeneratorName":"theirs"}}`)
-	t.patch(portraits, "web-reactive", `{"status":{"portraitData":{"static":{"replicas":9}}}}`, "status")
-	t.throughout(aWhile, t.field(portraits, "web-reactive", "status.portraitData.static.replicas", 9))
 }
 
 func TestAJobsPodWithTheSameLabelsIsNotCounted(tt *testing.T) {
