@@ -86,7 +86,7 @@ func (as apps) each(change func(*app)) apps {
 
 func (as apps) in(namespace string) apps { return as.each(func(a *app) { a.namespace = namespace }) }
 
-func (as apps) withoutWindow() apps { return as.each(func(a *app) { a.policy.Window = 0 }) }
+func (as apps) withoutWindow() { as.each(func(a *app) { a.policy.Window = 0 }) }
 
 func (as apps) show(kind kapacity.PortraitType, curve ...portrait.Point) apps {
 	return as.each(func(a *app) { a.portraits[kind] = portrait.Portrait{Known: len(curve) > 0, Curve: curve} })
