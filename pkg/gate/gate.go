@@ -13,7 +13,7 @@ import (
 const (
 	// Condition is the gate's pod condition. A pod that has the gate is ready only while it is True.
 	Condition corev1.PodConditionType = "kapacitystack.io/online"
-	// InjectLabel, when "true", asks the webhook for the gate.
+	// InjectLabel asks the webhook for the gate, when it is "true".
 	InjectLabel = "kapacitystack.io/inject-pod-readiness-gate"
 )
 

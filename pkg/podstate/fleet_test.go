@@ -87,10 +87,10 @@ func (f *fleet) writes(action podstate.Action) []workload.PodPatch {
 	switched := func(open bool) workload.PodPatch {
 		return workload.PodPatch{Condition: new(gate.Switched(open, podtest.Now))}
 	}
-	switch {
-	case action.Verb == podstate.Serve:
+	switch action.Verb {
+	case podstate.Serve:
 		return []workload.PodPatch{switched(true), podstate.Label(kapacity.PodStateOnline)}
-	case action.Verb == podstate.Cut:
+	case podstate.Cut:
 		return []workload.PodPatch{podstate.Claim(f.Target, f.Traffic), switched(f.Traffic != nil), podstate.Label(kapacity.PodStateCutoff)}
 	default:
 		return []workload.PodPatch{action.Patch}

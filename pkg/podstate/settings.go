@@ -14,7 +14,7 @@ import (
 const (
 	// StandbyCPUAnnotation is the CPU request of each container of a Standby pod.
 	StandbyCPUAnnotation = "bellows.dev/standby-cpu"
-	// RespectPDBAnnotation, when "true", takes no more pods out of Online than their disruption budgets allow.
+	// RespectPDBAnnotation set to "true" lets no more pods leave Online than their disruption budgets allow.
 	RespectPDBAnnotation = "bellows.dev/respect-pdb"
 )
 

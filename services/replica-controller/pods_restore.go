@@ -22,10 +22,10 @@ func (t turn) restorePods(ctx context.Context) error {
 	m.advance(ctx, goals, podstate.Verb.Gives)
 	var starved []*podstate.Goal
 	for i, goal := range goals {
-		switch outcome := m.next(goal); {
-		case outcome.Verb == podstate.Await:
+		switch outcome := m.next(goal); outcome.Verb {
+		case podstate.Await:
 			t.revisit(t.Clock.Now().Add(lookAgain))
-		case outcome.Verb == podstate.Replace:
+		case podstate.Replace:
 			t.revisit(t.now.Add(resync))
 			if podstate.Parked(goal.Pod) {
 				starved = append(starved, &goals[i])
