@@ -60,6 +60,4 @@ type Env struct {
 	Events record.EventRecorder
 	// Dial connects to another service, for the life of the process. The empty address is this process.
 	Dial func(address string) (grpc.ClientConnInterface, error)
-	// ServePlaintext opens one more listener, without access control, for the life of the process. It forwards nothing to a leader.
-	ServePlaintext func(address string, register func(grpc.ServiceRegistrar)) error
 }
