@@ -16,6 +16,9 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # A test's builder states what it builds, even where every test so far builds the same.
+      - {path: _test\.go, linters: [unparam]}
 formatters:
   enable:
     - gofmt

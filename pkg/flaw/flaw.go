@@ -29,10 +29,9 @@ func Missing[T ~string](path *field.Path, selectedType T) error {
 	return Invalid(path, "must be set when the type is %s", selectedType)
 }
 
-// Unsupported says that a field asks for a feature that this version lacks.
-func Unsupported(path *field.Path, feature string) error {
-	return &Flaw{kapacity.ReasonUnsupported,
-		fmt.Sprintf("%s asks for %s, which this version of Bellows lacks; nothing is done until that is removed", path, feature)}
+// NotAllowed says that a field needs the administrator's leave, which a flag gives. The text continues a sentence that the field begins.
+func NotAllowed(path *field.Path, flag, format string, args ...any) error {
+	return &Flaw{kapacity.ReasonNotAllowed, fmt.Sprintf("%s %s; the administrator allows that with --%s", path, fmt.Sprintf(format, args...), flag)}
 }
 
 // Conflict says that something else holds what an object needs.

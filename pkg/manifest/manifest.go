@@ -20,6 +20,7 @@ import (
 
 	"github.com/bellows-autoscaler/bellows/deploy"
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+	"github.com/bellows-autoscaler/bellows/pkg/quantity"
 )
 
 // MaxBytes is the size of the largest file that is read.
@@ -80,6 +81,13 @@ func appendIHPAs(found []Document, data []byte) (_ []Document, err error) {
 
 // Decode checks the IHPA against its CRD. A field that is missing or misspelled would otherwise be read as zero.
 func (d Document) Decode() (*kapacity.IntelligentHorizontalPodAutoscaler, error) {
+	var fields map[string]any
+	if err := strictjson.UnmarshalCaseSensitivePreserveInts(d.json, &fields); err != nil {
+		return nil, err
+	}
+	if err := quantity.Check[kapacity.IntelligentHorizontalPodAutoscaler](fields); err != nil {
+		return nil, err
+	}
 	ihpa := &kapacity.IntelligentHorizontalPodAutoscaler{}
 	unknownFields, err := strictjson.UnmarshalStrict(d.json, ihpa)
 	if err = errors.Join(append(unknownFields, err)...); err != nil {
@@ -95,8 +103,7 @@ func (d Document) Decode() (*kapacity.IntelligentHorizontalPodAutoscaler, error)
 			}
 		}
 	}
-	var fields map[string]any
-	if err := errors.Join(yaml.Unmarshal(deploy.IHPADefinition, &crd), strictjson.UnmarshalCaseSensitivePreserveInts(d.json, &fields)); err != nil {
+	if err := yaml.Unmarshal(deploy.IHPADefinition, &crd); err != nil {
 		return nil, err
 	}
 	dropNulls(fields)

@@ -8,6 +8,7 @@ import (
 
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
 	"github.com/bellows-autoscaler/bellows/pkg/flaw"
+	"github.com/bellows-autoscaler/bellows/pkg/quantity"
 )
 
 // The settings of an IHPA, or of a ReplicaProfile that stands alone.
@@ -58,7 +59,7 @@ func (s *Settings) readBehavior(path *field.Path, behavior kapacity.ReplicaProfi
 func (s *Settings) readAnnotations(annotations map[string]string) error {
 	path := field.NewPath("metadata", "annotations")
 	if text, ok := annotations[StandbyCPUAnnotation]; ok {
-		cpu, err := resource.ParseQuantity(text)
+		cpu, err := quantity.Parse(text)
 		if err != nil || cpu.Cmp(leastStandbyCPU) < 0 {
 			return flaw.Invalid(path.Key(StandbyCPUAnnotation), "is %q: it must be an amount of CPU from 1m up, such as 10m", text)
 		}

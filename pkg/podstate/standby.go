@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/bellows-autoscaler/bellows/pkg/pods"
+	"github.com/bellows-autoscaler/bellows/pkg/quantity"
 	"github.com/bellows-autoscaler/bellows/pkg/workload"
 )
 
@@ -22,7 +23,8 @@ type requests map[string]corev1.ResourceList
 
 func saved(pod *corev1.Pod) (r requests, err error) {
 	if text, ok := pod.Annotations[ResourcesAnnotation]; ok {
-		if err := json.Unmarshal([]byte(text), &r); err != nil {
+		var fields map[string]any
+		if json.Unmarshal([]byte(text), &fields) != nil || quantity.Check[requests](fields) != nil || json.Unmarshal([]byte(text), &r) != nil {
 			return nil, fmt.Errorf("its annotation %s cannot be read", ResourcesAnnotation)
 		}
 	}

@@ -4,6 +4,7 @@ package replicas
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -73,11 +74,8 @@ func Compile(ihpa *kapacity.IntelligentHorizontalPodAutoscaler) Policy {
 
 func (p *Policy) add(path *field.Path, spec kapacity.HorizontalPortraitProvider) {
 	provider, warnings := compileProvider(path, spec)
-	if flaw.Reason(provider.Flaw, "") == kapacity.ReasonUnsupported {
-		p.refuse(provider.Flaw)
-	}
 	for _, earlier := range p.Providers {
-		if spec.Type == kapacity.ProviderDynamic && spec.Dynamic != nil && earlier.Name == provider.Name {
+		if spec.Type == kapacity.ProviderDynamic && spec.Dynamic != nil && strings.EqualFold(earlier.Name, provider.Name) {
 			p.refuse(flaw.Invalid(path.Child("dynamic", "portraitType"),
 				"repeats %s: put all of its metrics in one provider", spec.Dynamic.PortraitType))
 		}

@@ -26,7 +26,10 @@ func TestASpecThatCannotBeObeyedWholeIsRefused(t *testing.T) {
 		{`spec: {portraitProviders: [` + reactive(1) + `,` + reactive(2) + `]}`, "InvalidSpec spec.portraitProviders[1].dynamic.portraitType"},
 		{`spec: {behavior: {replicaProfile: {podSorter: {type: External}}}}`, "InvalidSpec spec.behavior.replicaProfile.podSorter.external"},
 		{`metadata: {annotations: {bellows.dev/respect-pdb: "yes"}}`, "InvalidSpec metadata.annotations[bellows.dev/respect-pdb]"},
-		{`metadata: {annotations: {bellows.dev/misspelled: "true"}}`, "Unsupported metadata.annotations[bellows.dev/misspelled]"},
+		{`metadata: {annotations: {bellows.dev/standby-cpu: "1e-999999999"}}`, "InvalidSpec metadata.annotations[bellows.dev/standby-cpu]"},
+		{`spec: {portraitProviders: [{type: Dynamic, dynamic: {portraitType: Ours}}, {type: Dynamic, dynamic: {portraitType: ours}}]}`,
+			"InvalidSpec spec.portraitProviders[1].dynamic.portraitType"},
+		{`metadata: {annotations: {bellows.dev/misspelled: "true"}}`, "InvalidSpec metadata.annotations[bellows.dev/misspelled]"},
 		{`metadata: {annotations: {bellows.dev/scale-down-window: "300"}}`, "InvalidSpec metadata.annotations[bellows.dev/scale-down-window]"},
 		{`metadata: {annotations: {bellows.dev/scale-down-window: -1m}}`, "InvalidSpec metadata.annotations[bellows.dev/scale-down-window]"},
 	} {
@@ -43,7 +46,7 @@ func TestAProfileThatCannotBeObeyedWholeIsRefused(t *testing.T) {
 		{`spec: {scaleTargetRef: {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}}`, "InvalidSpec spec.scaleTargetRef"},
 		{`metadata: {annotations: {bellows.dev/standby-cpu: "0"}}`, "InvalidSpec metadata.annotations[bellows.dev/standby-cpu]"},
 		{`metadata: {annotations: {bellows.dev/standby-cpu: little}}`, "InvalidSpec metadata.annotations[bellows.dev/standby-cpu]"},
-		{`metadata: {annotations: {bellows.dev/scale-down-window: 1m}}`, "Unsupported metadata.annotations[bellows.dev/scale-down-window]"},
+		{`metadata: {annotations: {bellows.dev/scale-down-window: 1m}}`, "InvalidSpec metadata.annotations[bellows.dev/scale-down-window]"},
 	} {
 		if err := replicas.CheckProfile(read[kapacity.ReplicaProfile](t, c[0])); !refuses(err, c[1]) {
 			t.Errorf("%s: got %v, want %s", c[0], err, c[1])

@@ -39,7 +39,7 @@ func checkSettings(path *field.Path, behavior kapacity.ReplicaProfileBehavior, a
 	known := append([]string{podstate.StandbyCPUAnnotation, podstate.RespectPDBAnnotation}, own...)
 	for _, name := range slices.Sorted(maps.Keys(annotations)) {
 		if strings.HasPrefix(name, "bellows.dev/") && !slices.Contains(known, name) {
-			return flaw.Unsupported(annotationsPath.Key(name), "a setting")
+			return flaw.Invalid(annotationsPath.Key(name), "is not a setting of this kind, and nothing is done until it is corrected or removed")
 		}
 	}
 	_, err := podstate.ReadSettings(path, behavior, annotations)

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 
 	"google.golang.org/protobuf/types/known/structpb"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
@@ -13,6 +12,7 @@ import (
 
 	syncv1 "github.com/bellows-autoscaler/bellows/gen/bellows/sync/v1"
 	"github.com/bellows-autoscaler/bellows/pkg/flaw"
+	"github.com/bellows-autoscaler/bellows/pkg/quantity"
 	"github.com/bellows-autoscaler/bellows/pkg/stream"
 )
 
@@ -43,7 +43,7 @@ func decode[T Object[T]](manifest *syncv1.Manifest) (Entry[T], error) {
 }
 
 func fromFields[T any](fields map[string]any) (object T, err error) {
-	if err := checkQuantities(nil, reflect.TypeFor[T](), fields); err != nil {
+	if err := quantity.Check[T](fields); err != nil {
 		return object, err
 	}
 	data, err := json.Marshal(fields)

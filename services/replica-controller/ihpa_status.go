@@ -69,7 +69,7 @@ func (t *ihpaTurn) reportGray(report *conditions.Report) {
 		conditions.Set(report, kapacity.GrayProgressing, true, kapacity.ReasonReplicasNotMatchPortrait,
 			fmt.Sprintf("%s, on the way to %d.", step.Counts, step.Change.To))
 	default:
-		conditions.Set(report, kapacity.GrayProgressing, false, kapacity.ReasonReplicasMatchPortrait, step.Counts.String()+".")
+		conditions.Set(report, kapacity.GrayProgressing, false, kapacity.ReasonReplicasMatchPortrait, fmt.Sprintf("%s.", step.Counts))
 	}
 }
 

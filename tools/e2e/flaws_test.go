@@ -12,7 +12,7 @@ func TestABadIHPANamesItsFieldAndHurtsOnlyItself(tt *testing.T) {
 	t := parallelTenant(tt)
 	lower := static(0, 1)
 	bad := func(provider string) ihpa { return scaler("", lower, provider) }
-	const invalid, unsupported = kapacity.ReasonInvalidSpec, kapacity.ReasonUnsupported
+	const invalid = kapacity.ReasonInvalidSpec
 	cases := []struct {
 		ihpa          ihpa
 		reason, field string
@@ -31,7 +31,7 @@ func TestABadIHPANamesItsFieldAndHurtsOnlyItself(tt *testing.T) {
 		{bad(predictive("rsik: 0.01", cpu(80))), invalid, "config.rsik"},
 		{scaler("", lower, reactive(cpu(50)), reactive(cpu(60))), invalid, "portraitProviders[2].dynamic.portraitType"},
 		{scaler("", lower).annotated("bellows.dev/scale-down-window: soon"), invalid, "scale-down-window"},
-		{scaler("", lower).annotated("bellows.dev/no-such-setting: x"), unsupported, "no-such-setting"},
+		{scaler("", lower).annotated("bellows.dev/no-such-setting: x"), invalid, "no-such-setting"},
 		{scaler("", lower).with("stabilityCheckers: [{type: Metrics, stabilizationAction: Rollback}]"), kapacity.ReasonStabilityPaused, "stabilityCheckers[0].metrics"},
 		{bad("{type: Dynamic, priority: 1, dynamic: {portraitType: Burst, algorithm: {type: KubeHPA, config: {hold: 0s}}}}"), invalid, "config.hold"},
 	}

@@ -72,11 +72,11 @@ func (t tenant) wantPods(what string, got, want []string) {
 	}
 }
 
-// followProfile returns a function that waits for a ReplicaProfile to reach some counts, and returns all that it has had, as online/cutoff.
-func (t tenant) followProfile(name string) func(last string) []string {
+// followProfile returns a function that waits for the ReplicaProfile web to reach some counts, and returns all that it has had, as online/cutoff.
+func (t tenant) followProfile() func(last string) []string {
 	t.Helper()
 	// From the cache: with an old etcd, a watch from the latest version fails unless the kind has just been written.
-	events, err := t.in(profiles).Watch(t.streamContext(), metav1.ListOptions{FieldSelector: "metadata.name=" + name, ResourceVersion: "0"})
+	events, err := t.in(profiles).Watch(t.streamContext(), metav1.ListOptions{FieldSelector: "metadata.name=web", ResourceVersion: "0"})
 	must(t.T, err)
 	t.Cleanup(events.Stop)
 	var seen []string
@@ -104,7 +104,7 @@ func TestGrayScaleDownCutsTrafficFirstAndDeletesThosePods(t *testing.T) {
 		t.Run(kind, func(tt *testing.T) {
 			t := parallelTenant(tt)
 			t.serve(kind, "web", 5)
-			reach, ihpa := t.followProfile("web"), scaler("web", static(0, 1)).of(kind, "web")
+			reach, ihpa := t.followProfile(), scaler("web", static(0, 1)).of(kind, "web")
 
 			t.apply(ihpa.with(grayDown("Cutoff", 50, forever, forever)))
 			t.eventually(t.inService("web", 3, 2), t.field(ihpas, "web", "status.gray.grayPercent", 50),
@@ -134,7 +134,7 @@ func TestEveryStepOfAReactiveChangeRunsByTheClockDownToTheMinimum(tt *testing.T)
 	ihpa := scaler("web", reactive(external("queue", "1"))).within(2, 9).with(grayDown("Cutoff", 34, 2, 2))
 	t.apply(ihpa)
 	t.eventually(t.active("web", "asks for 5"))
-	reach := t.followProfile("web")
+	reach := t.followProfile()
 	t.setGauge("queue", 1)
 	t.wantPods("the steps", reach("2/0"), []string{"5/0", "4/1", "3/2", "2/3", "2/0"})
 	t.eventually(t.inService("web", 2, 0))
@@ -142,7 +142,7 @@ func TestEveryStepOfAReactiveChangeRunsByTheClockDownToTheMinimum(tt *testing.T)
 
 func TestGrayScaleUp(tt *testing.T) {
 	t := parallelTenant(tt)
-	reach := t.followProfile("web")
+	reach := t.followProfile()
 	t.apply(deployment("web", 2),
 		scaler("web", static(0, 5)).with("behavior: {scaleUp: {grayStrategy: {grayState: Online, changePercent: 25, changeIntervalSeconds: 1}}}"))
 	t.wantPods("the steps", reach("5/0"), []string{"3/0", "4/0", "5/0"})
@@ -253,7 +253,7 @@ func TestAGrayChangeSurvivesACrashAtEachStep(tt *testing.T) {
 	t.serve("Deployment", "web", 5)
 	t.serve("Deployment", "dropped", 3)
 	t.setGauge("queue", 1)
-	reach, controller := t.followProfile("web"), t.cluster.Service(localcluster.ReplicaController)
+	reach, controller := t.followProfile(), t.cluster.Service(localcluster.ReplicaController)
 	t.apply(scaler("dropped", static(0, 1)).with(grayDown("Standby", 100, forever, forever)))
 	t.eventually(t.inService("dropped", 1, 2))
 

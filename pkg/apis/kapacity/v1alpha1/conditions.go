@@ -32,8 +32,6 @@ const (
 const (
 	// ReasonInvalidSpec means that a field must be corrected. The message names it.
 	ReasonInvalidSpec = "InvalidSpec"
-	// ReasonUnsupported means that the spec asks for what this version cannot do, so none of it is obeyed.
-	ReasonUnsupported = "Unsupported"
 	// ReasonNotAllowed means that the spec asks for what the administrator has not turned on. The message names the flag.
 	ReasonNotAllowed = "NotAllowed"
 	// ReasonConflict means that something else already holds the workload, or a name that is needed.
