@@ -1,4 +1,9 @@
-// Package forecast predicts the quantiles of future demand from its history.
+// Package forecast predicts the quantiles of demand hours or days ahead.
+//
+// No one method suits every workload, so a panel of simple ones, each a daily
+// shape at some level, is tried on the last two weeks of the history itself.
+// Those trials weigh the panel for the median, and their errors size the band
+// around it. Start at Predict.
 package forecast
 
 import (
@@ -26,33 +31,79 @@ func (e *ShortHistoryError) Error() string {
 }
 
 // Predict returns one series for each quantile, covering the steps that follow the history.
+// NaN, Inf and negative values in the history are gaps. The results are finite and
+// not negative, and a higher quantile is never below a lower one.
 func Predict(history series.Series, steps int, quantiles ...float64) ([]series.Series, error) {
-	measured := slices.DeleteFunc(slices.Clone(history.Values), math.IsNaN)
-	if have := time.Duration(len(measured)) * history.Step; have < minHistory {
-		return nil, &ShortHistoryError{Have: have, Need: minHistory}
+	if steps < 0 {
+		return nil, fmt.Errorf("steps is %d: it must not be negative", steps)
 	}
-	var forecasts []series.Series
 	for _, q := range quantiles {
 		if !(q > 0 && q < 1) {
 			return nil, fmt.Errorf("quantile %v must be above 0 and below 1", q)
 		}
-		forecasts = append(forecasts, series.Gaps(history.End(), history.Step, steps))
 	}
-	period := max(1, int(day/history.Step))
-	for h := range steps {
-		var days []float64
-		for i := len(history.Values) + h%period - period; i >= 0 && len(days) < 14; i -= period {
-			if !math.IsNaN(history.Values[i]) {
-				days = append(days, history.Values[i])
-			}
+	if have := measuredTime(history); have < minHistory {
+		return nil, &ShortHistoryError{Have: have, Need: minHistory}
+	}
+
+	past, unit, silence := newPast(history)
+	trials := runTrials(past)
+	weights := fitBlend(trials)
+	band := fitBand(past, trials, weights)
+	offsets := band.offsets(quantiles)
+
+	forecasts := make([]series.Series, len(quantiles))
+	for k := range forecasts {
+		forecasts[k] = series.Gaps(history.End(), history.Step, steps)
+	}
+	// Only the weekday tells one day ahead from another.
+	var panels [7]*panel
+	for i := range steps {
+		ahead := silence + i
+		weekday := past.wholeDays(ahead) % len(panels)
+		if panels[weekday] == nil {
+			panels[weekday] = newPanel(past, weekday)
 		}
-		if len(days) == 0 {
-			days = measured
-		}
-		slices.Sort(days)
-		for k, q := range quantiles {
-			forecasts[k].Values[h] = days[int(q*float64(len(days)))]
+		opinion := panels[weekday].ask(ahead)
+		median, width := band.around(opinion, weights)
+		for k, offset := range offsets {
+			forecasts[k].Values[i] = min(math.MaxFloat64, max(0, median+offset*width)*unit)
 		}
 	}
 	return forecasts, nil
+}
+
+func measured(value float64) bool { return value >= 0 && !math.IsInf(value, 1) }
+
+func measuredTime(history series.Series) time.Duration {
+	var total time.Duration
+	for _, value := range history.Values {
+		if measured(value) {
+			total += history.Step
+		}
+	}
+	return total
+}
+
+// newPast keeps the days of history that matter, in a unit that keeps sums
+// finite. It ends at the last measurement, silence steps before the history does.
+func newPast(history series.Series) (p past, unit float64, silence int) {
+	end := len(history.Values)
+	for !measured(history.Values[end-1]) {
+		end--
+	}
+	p.stepsPerDay = max(1, float64(day)/float64(history.Step))
+	p.values = slices.Clone(history.Values[max(0, end-p.steps(trialDays+panelDays)):end])
+	unit = math.SmallestNonzeroFloat64
+	for i, value := range p.values {
+		if measured(value) {
+			unit = max(unit, value)
+		} else {
+			p.values[i] = math.NaN()
+		}
+	}
+	for i := range p.values {
+		p.values[i] /= unit
+	}
+	return p, unit, len(history.Values) - end
 }

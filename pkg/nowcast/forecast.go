@@ -29,11 +29,11 @@ func (r Rung) Chance() float64 { return 1 / (1 + math.Exp(-r.Odds)) }
 
 // ladder lays out the pod counts worth judging, in p's own storage. They are dense
 // near the median, where orders mostly fall, and reach top, which a burst may repeat.
-func ladder(p *prediction, top, podSize float64) []Rung {
+func ladder(p *prediction, top, ceiling, podSize float64) []Rung {
 	above := func(by float64) float64 { return p.scale.load(p.centre.value+by) / podSize }
 	median := above(0)
 	low := max(1, math.Floor(median))
-	high := max(above(min(3, topRung*p.spread.value)), 1.1*top/podSize, low+4)
+	high := max(min(above(topRung*p.spread.value), ceiling/podSize), 1.1*top/podSize, low+4)
 	bend := rungBend * max(1, above(firstRung*p.spread.value)-median)
 	growth := math.Pow(1+(high-low)/bend, 1.0/(maxRungs-1))
 

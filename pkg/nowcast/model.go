@@ -24,6 +24,11 @@ const (
 	// Refits come every half hour, and at most maxRefitSteps apart.
 	refitsPerDay  = 48
 	maxRefitSteps = 16
+	// A reading counts as at most maxLeap times the recent top, or times smallLoad. An absurd
+	// one would otherwise spoil the averages for weeks, and a true leap takes only a few steps.
+	maxLeap, smallLoad = 4, 20
+	// No forecast goes beyond maxReach times the recent top.
+	maxReach = 2
 )
 
 // A Model follows one workload. It is not safe for concurrent use.
@@ -72,6 +77,9 @@ func New(step time.Duration, window int) *Model {
 // the forecast for the window that follows, for pods that each serve podSize.
 // The forecast is valid until the next call.
 func (m *Model) Observe(load, podSize float64) Forecast {
+	if m.recent.mean.weight > 0 {
+		load = min(load, maxLeap*max(m.recent.top, smallLoad))
+	}
 	m.recent.add(load, m.history.latest)
 	p := m.advance(load)
 	m.seasons.look(&m.history, m.window, m.recent.level())
@@ -118,9 +126,12 @@ func (m *Model) predict(p *prediction, podSize float64) {
 	p.scale = newRatioScale(m.recent.level(), m.Mean())
 	p.slot = int(math.Mod(float64(m.history.now+m.window/2)/m.stepsPerDay, 1) * float64(slotsPerDay(m.stepsPerDay)))
 	clues := m.gather(p.scale)
+	// Regressions extrapolate wildly from what they have never seen, such as a first surge.
+	ceiling := maxReach * m.recent.top
 	p.centre = m.centre.predict(&clues)
+	p.centre.value = min(p.centre.value, p.scale.of(ceiling))
 	p.spread = m.spread.predict(&clues, p)
-	m.mixer.predict(&clues, p, ladder(p, m.recent.top, podSize), podSize)
+	m.mixer.predict(&clues, p, ladder(p, m.recent.top, ceiling, podSize), podSize)
 }
 
 func (m *Model) learn(p *prediction, peak float64) {

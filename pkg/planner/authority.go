@@ -5,12 +5,14 @@ const (
 	trialSpan     = 2 * day
 	trialReadings = 48
 	// scoreDays is the memory of the comparison between the policies.
-	scoreDays = 2
+	scoreDays = 3
 	// The forecast steps aside when it costs dismissAt times as much as reacting,
 	// and returns at trustAt. The space between keeps chance from swapping them.
 	dismissAt, trustAt = 1.10, 1.02
 	// It also returns when reacting is short this many times as often as both it and the budget.
 	maxOverspend = 1.25
+	// maxBill, in mean loads, keeps the order for one absurd reading from deciding weeks of authority.
+	maxBill = 100
 )
 
 // A standing is how far the forecast is believed.
@@ -42,8 +44,8 @@ type record struct {
 	pods, short float64
 }
 
-func (r *record) add(o orders, load, rate float64) {
-	r.pods += rate * (o.current() - r.pods)
+func (r *record) add(o orders, load, meanLoad, rate float64) {
+	r.pods += rate * (min(o.current(), maxBill*max(1, meanLoad)) - r.pods)
 	r.short -= rate * r.short
 	if o.judge(load) == short {
 		r.short += rate
@@ -69,9 +71,9 @@ func newAuthority(config Config) authority {
 }
 
 // score judges both policies' orders against a load, at the given price of a short step.
-func (a *authority) score(forecast, reactive orders, load, price float64) {
-	a.forecast.add(forecast, load, a.rate)
-	a.reactive.add(reactive, load, a.rate)
+func (a *authority) score(forecast, reactive orders, load, meanLoad, price float64) {
+	a.forecast.add(forecast, load, meanLoad, a.rate)
+	a.reactive.add(reactive, load, meanLoad, a.rate)
 	if a.trialLeft > 1 {
 		a.trialLeft--
 		return

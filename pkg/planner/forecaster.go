@@ -17,8 +17,6 @@ const (
 	startCost, stopCost = 0.15, 0.35
 	// rungSplits is the number of orders tried from one rung to the next.
 	rungSplits = 3
-	// insistSteps is the run of readings above the forecast after which they are served regardless.
-	insistSteps = 2
 	// settleSteps is how long the model's first guesses leave the price alone.
 	settleSteps = 48
 )
@@ -33,9 +31,10 @@ type forecaster struct {
 	priceScale float64
 	// bought is the model's own choice, before the floors.
 	bought float64
-	// above counts the latest readings in a row that passed bought.
-	above, readings int
-	candidates      []nowcast.Rung
+	// loads are the last three readings, oldest first.
+	loads      [3]float64
+	readings   int
+	candidates []nowcast.Rung
 }
 
 func newForecaster(config Config) forecaster {
@@ -56,11 +55,10 @@ func (f *forecaster) observe(load float64, forecast nowcast.Forecast, meanLoad, 
 	if f.readings++; f.readings > settleSteps {
 		f.budget.record(f.orders.judge(load))
 	}
-	if f.above++; whole(load) <= f.bought {
-		f.above = 0
-	}
-	if f.above >= insistSteps {
-		floor = max(floor, whole(load))
+	f.loads = [...]float64{f.loads[1], f.loads[2], load}
+	if load >= f.loads[0] {
+		// Demand that has lasted two readings and is not falling is served, whatever the forecast says.
+		floor = max(floor, whole(min(load, f.loads[1])))
 	}
 	f.bought = f.cheapest(f.refine(forecast.Rungs), meanLoad)
 	f.orders.place(max(floor, whole(f.bought)))
@@ -108,4 +106,7 @@ func (f *forecaster) cheapest(candidates []nowcast.Rung, meanLoad float64) float
 func (f *forecaster) resize(factor float64) {
 	f.orders.resize(factor)
 	f.bought = whole(f.bought * factor)
+	for i := range f.loads {
+		f.loads[i] *= factor
+	}
 }

@@ -126,7 +126,7 @@ func (p *Planner) plan(load float64, forecast nowcast.Forecast, floor float64) {
 	p.next = p.next.Add(p.config.Step)
 	p.ledger.add(p.orders.judge(load))
 	meanLoad := p.model.Mean() / p.podSize()
-	p.authority.score(p.forecast.orders, p.reactive.orders, load, p.forecast.price(meanLoad))
+	p.authority.score(p.forecast.orders, p.reactive.orders, load, meanLoad, p.forecast.price(meanLoad))
 
 	p.expected = forecast.Median
 	p.reactive.observe(load)
@@ -138,7 +138,7 @@ func (p *Planner) plan(load float64, forecast nowcast.Forecast, floor float64) {
 	p.orders.place(max(floor, inCharge.current()))
 }
 
-// skip passes a step without a reading. The order holds, or rises for a daily surge.
+// skip passes a step without a reading. The order holds, or rises for a recurring surge.
 func (p *Planner) skip() {
 	p.next = p.next.Add(p.config.Step)
 	p.ledger.add(unscored)
@@ -189,7 +189,7 @@ func (p *Planner) rebuild() {
 	*p = *fresh
 }
 
-// surge returns the pods for a daily surge that an order placed ahead steps from now must meet, or 0.
+// surge returns the pods for a recurring surge that an order placed ahead steps from now must meet, or 0.
 func (p *Planner) surge(ahead int) float64 {
 	return float64(pods.Enough(p.model.Surge(ahead) / p.podSize()))
 }

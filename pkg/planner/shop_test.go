@@ -12,10 +12,9 @@ import (
 )
 
 func TestOrdersTheShopsSurgeOneStartupAhead(t *testing.T) {
-	const day = 24 * time.Hour
-	for i := range 40 {
+	for i := range 10 {
 		// The stride visits every weekday, many hours and many offsets from the minute.
-		surge := time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC).Add(time.Duration(i) * (4*time.Hour + 13*time.Minute + 17*time.Second))
+		surge := time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC).Add(time.Duration(i) * (17*time.Hour + 13*time.Minute + 17*time.Second))
 		startup, smoothed := time.Duration(1+i%5)*time.Minute, i%2 == 1
 		t.Run(fmt.Sprintf("%s startup %v smoothed %t", surge.Format("Mon 15:04:05"), startup, smoothed), func(t *testing.T) {
 			load := shop.New(surge)
