@@ -8,9 +8,9 @@ import (
 
 const (
 	// The price of spending the whole budget, as a share of the mean load.
-	leastPrice, firstPrice, mostPrice = 0.01, 0.08, 4
+	leastPrice, firstPrice, mostPrice = 0.02, 0.12, 4
 	// unservedWeight makes a deep shortfall dearer than a slight one: by this much for each mean load unserved.
-	unservedWeight = 0.3
+	unservedWeight = 0.2
 	// maxChance is never knowingly accepted, however much budget is left.
 	maxChance = 0.3
 	// A change of order must gain this much for each pod, which keeps pods from churning.

@@ -9,7 +9,7 @@ const (
 	// reactiveHold is how long a peak keeps its pods.
 	reactiveHold = 10 * time.Minute
 
-	leastMargin, firstMargin, mostMargin = 0.02, 0.1, 2
+	leastMargin, firstMargin, mostMargin = 0.02, 0.1, 1
 )
 
 // reactive orders pods for the recent peak of demand, plus a margin that keeps the budget.
