@@ -1,9 +1,6 @@
 package forecast
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // A shape is one day of demand, beginning at the time of day of the forecast.
 type shape []float64
@@ -68,7 +65,7 @@ func (s shape) smoothed(minutes int) shape {
 	}
 	smooth := make(shape, n)
 	for i := range smooth {
-		smooth[i] = math.Max(0, sum/float64(2*reach+1))
+		smooth[i] = max(0, sum/float64(2*reach+1))
 		sum += s[(i+reach+1)%n] - s[(i-reach+n)%n]
 	}
 	return smooth

@@ -6,10 +6,10 @@ const (
 	// dailyRate sets how fast caution moves: by about this much in a day without a miss, at 1% risk.
 	dailyRate = 0.4
 	maxRate   = 0.3
-	// The next two count misses in standard deviations of a week's count. safety
-	// is the part of the budget held back, and alarmRate the alarm for so much debt.
-	safety, alarmRate = 0.7, 0.8
-	maxAlarm          = 1
+	// safety is the part of the budget held back, in standard deviations of a week's count of misses.
+	safety = 0.7
+	// Each such deviation of debt adds alarmRate to caution, up to maxAlarm.
+	alarmRate, maxAlarm = 0.8, 1
 	// debtDays is how long unpaid debt takes to fade.
 	debtDays = 7
 )

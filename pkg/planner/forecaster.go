@@ -2,6 +2,7 @@ package planner
 
 import (
 	"math"
+	"slices"
 
 	"github.com/bellows-autoscaler/bellows/pkg/nowcast"
 )
@@ -88,8 +89,8 @@ func (f *forecaster) cheapest(candidates []nowcast.Rung, meanLoad float64) float
 	price, depthWeight := f.price(meanLoad), unservedWeight/max(1, meanLoad)
 	best, leastCost := candidates[len(candidates)-1].Pods, math.Inf(1)
 	podsAbove, chanceAbove, unserved := best, 0.0, 0.0
-	for i := len(candidates) - 1; i >= 0; i-- {
-		count, chance := candidates[i].Pods, candidates[i].Chance()
+	for _, candidate := range slices.Backward(candidates) {
+		count, chance := candidate.Pods, candidate.Chance()
 		if chance > maxChance {
 			break
 		}
