@@ -59,6 +59,8 @@ type Input struct {
 type Limit struct {
 	// Replicas is the count to head for.
 	Replicas int32
+	// On says that the brake is on for this workload, whether or not that holds it.
+	On bool
 	// Why is a sentence, if that is more than the target.
 	Why string
 	// Revisit is when time alone lowers the count, or zero.
@@ -76,7 +78,7 @@ func (s Settings) Limit(in Input, m Memory) Limit {
 	limit := Limit{Replicas: in.Target}
 
 	cause := in.Fleet.causeIn(in.Namespace)
-	if cause == "" {
+	if limit.On = cause != ""; !limit.On {
 		m.floor, m.nextStep = 0, time.Time{}
 	} else {
 		m = s.pace(m, now, current, in.Target)

@@ -8,14 +8,6 @@ import (
 	"time"
 
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
-	"github.com/bellows-autoscaler/bellows/pkg/pods"
-)
-
-const (
-	// A step needs a finding of health this fresh, so that it has seen the effect of the step before.
-	freshFor = time.Second
-	// settleTime is how long pods may take to follow a step before its clock is stopped.
-	settleTime = 2 * time.Second
 )
 
 // A Plan is how an IHPA wants its changes made. The zero plan makes each in one jump.
@@ -42,13 +34,17 @@ type Input struct {
 	Now time.Time
 	// Target is the count to head for. It is from Min to Max.
 	Target, Min, Max int32
-	// Online is the count that the workload really has.
-	Online int32
+	// Total is the workload's count. Of that, Online are not parked, and Running have a running pod.
+	Total, Online, Running int32
 	// Doubt says that a provider is unknown, so that nothing may fall.
 	Doubt bool
+	// Braked says that the fleet's brake is on, so that parked pods are kept.
+	Braked bool
 	// Finding is the latest. It is zero if there is none.
 	Finding Finding
 }
+
+func (in Input) clamp(n int32) int32 { return min(max(n, in.Min), in.Max) }
 
 // A Wait says why a change does not go on.
 type Wait int
@@ -66,6 +62,8 @@ const (
 	ForData
 	// ForPods means that the last step has not been carried out.
 	ForPods
+	// ForBrake means that only the parked pods are left to go, and the brake keeps them.
+	ForBrake
 )
 
 // A Step is the state to store and apply.
@@ -76,11 +74,9 @@ type Step struct {
 	Revisit time.Time
 }
 
-// Advance takes at most one step. While no change is under way, the online count of s is not read.
+// Advance takes at most one step.
 func (p Plan) Advance(s State, in Input) Step {
-	if !s.Changing() {
-		s.Online = in.Online
-	}
+	s.adopt(in)
 	s.confine(in)
 	p.aim(&s, in)
 	p.heed(&s, in)
@@ -90,14 +86,27 @@ func (p Plan) Advance(s State, in Input) Step {
 		p.proceed(&step, in)
 	}
 	step.confine(in)
+	if step.Changing() {
+		step.Change.Total = in.Total
+	}
 	return step
+}
+
+// adopt starts from the real count at rest, and when someone has raised it by hand, whom a stored step must not overrule.
+func (s *State) adopt(in Input) {
+	switch {
+	case !s.Changing():
+		s.Online = in.Online
+	case in.Total > max(s.Change.Total, s.Total()):
+		s.Online = in.Online
+		s.Counts, s.Change = s.Within(in.Total), Change{}
+	}
 }
 
 // confine applies the bounds, which nothing holds back.
 func (s *State) confine(in Input) {
-	s.moveTo(min(max(s.Online, in.Min), in.Max), kapacity.PodStateDeleted)
-	s.Cutoff = min(s.Cutoff, in.Max-s.Online)
-	s.Standby = min(s.Standby, in.Max-s.Online-s.Cutoff)
+	s.moveTo(in.clamp(s.Online), kapacity.PodStateDeleted)
+	s.Counts = s.Within(in.Max)
 }
 
 // aim points the change at the target. A new target starts from where the last change had got to.
@@ -105,7 +114,7 @@ func (p Plan) aim(s *State, in Input) {
 	old, target := s.Change, in.Target
 	if s.Changing() && in.Doubt && target <= max(s.Online, in.Online) {
 		// That is only the count being held, and no new wish.
-		target = min(max(old.To, in.Min), in.Max)
+		target = in.clamp(old.To)
 	}
 	if target > s.Online && p.Up == nil {
 		s.moveTo(target, "")
@@ -117,12 +126,12 @@ func (p Plan) aim(s *State, in Input) {
 		return
 	}
 
-	next := Change{Origin: s.Online, From: s.Online, To: target}
+	next := Change{Origin: max(s.Online, old.Origin), From: s.Online, To: target}
 	if s.Changing() && old.rises() == next.rises() {
 		// A target that keeps moving must not get steps any faster.
 		next.Stepped, next.Frozen = old.Stepped, old.Frozen
 	}
-	if s.Changing() && (old.Origin > max(target, s.Online) || old.rises() && next.rises()) {
+	if old.rises() && next.rises() {
 		next.Origin = old.Origin
 	}
 	if target == s.Online {
@@ -131,7 +140,11 @@ func (p Plan) aim(s *State, in Input) {
 			next.Stepped = in.Now
 		}
 	}
-	s.Change = next
+	if s.Change = next; s.Online == 0 && next.rises() {
+		// With no pod there is nothing to check, and no count worth rolling back to.
+		s.take(p.Up, in.Now)
+		s.Change.Origin, s.Change.Frozen = max(next.Origin, s.Online), time.Time{}
+	}
 }
 
 // heed raises and ends alarms, and rolls back.
@@ -154,72 +167,13 @@ func (p Plan) heed(s *State, in Input) {
 		}
 	}
 
-	origin := min(max(s.Change.Origin, in.Min), in.Max)
-	if s.Changing() && s.Alarm.Action == kapacity.StabilizationRollback && (origin >= s.Online || !in.Doubt) {
+	switch origin := in.clamp(s.Change.Origin); {
+	case !s.Changing() || !s.Alarmed():
+	case s.Alarm.Action == kapacity.StabilizationRollback && (origin >= s.Online || !in.Doubt):
 		s.moveTo(origin, kapacity.PodStateDeleted)
 		s.Change = Change{Origin: origin, From: origin, To: s.Change.To}
-	}
-}
-
-// proceed takes the next step of the change, or says what it waits for.
-func (p Plan) proceed(s *Step, in Input) {
-	strategy := p.Down
-	if s.Change.rises() {
-		strategy = p.Up
-	}
-	lagging := strategy != nil && !s.Change.rises() && !s.Change.Stepped.IsZero() && in.Online > s.Online
-	settled := s.Change.Stepped.Add(settleTime)
-	switch {
-	case s.Alarmed():
-		s.Wait, s.Revisit = ForCalm, s.Alarm.Until
-	case in.Doubt && s.Online >= s.Change.To:
-		s.Wait = ForData
-	case lagging && in.Now.Before(settled):
-		s.Wait, s.Revisit = ForPods, settled
-		return
-	case lagging:
-		s.Wait = ForPods
-	}
-	if s.Wait != NoWait {
-		s.Progress = s.Freeze(in.Now)
-		return
-	}
-	s.Progress = s.thaw(in.Now)
-
-	switch due := s.Change.due(strategy); {
-	case in.Now.Before(due):
-		s.Wait, s.Revisit = ForClock, due
-	case p.Checked && in.Finding.At.Before(in.Now.Add(-freshFor)):
-		s.Wait = ForCheck
-	case strategy == nil || s.Change.Percent == 100:
-		s.State = State{Counts: pods.Counts{Online: s.Change.To}}
-	default:
-		s.take(strategy, in.Now)
-		s.Wait, s.Revisit = ForClock, s.Change.due(strategy)
-	}
-}
-
-// due returns when the present wait ends.
-func (c Change) due(strategy *kapacity.GrayStrategy) time.Time {
-	switch {
-	case strategy == nil || c.Stepped.IsZero():
-		return time.Time{}
-	case c.Percent == 100:
-		return c.Stepped.Add(time.Duration(strategy.ObservationSeconds) * time.Second)
-	default:
-		return c.Stepped.Add(time.Duration(strategy.ChangeIntervalSeconds) * time.Second)
-	}
-}
-
-func (s *State) take(strategy *kapacity.GrayStrategy, now time.Time) {
-	c := &s.Change
-	c.Percent, c.Stepped = min(100, c.Percent+strategy.ChangePercent), now
-	distance := max(c.To-c.From, c.From-c.To)
-	moved := min(distance, max(1, int32(int64(distance)*int64(c.Percent)/100)))
-	// The bounds may have moved the count further already.
-	if c.rises() {
-		s.moveTo(max(s.Online, c.From+moved), "")
-	} else {
-		s.moveTo(min(s.Online, c.From-moved), strategy.GrayState)
+	case s.Change.rises():
+		// The anomaly may well be the lack of the pods that an earlier step took away.
+		s.moveTo(max(s.Online, min(origin, s.Change.To)), "")
 	}
 }

@@ -17,23 +17,37 @@ func strategy(state kapacity.PodState, percent, interval, observation int32) *ka
 	return &kapacity.GrayStrategy{GrayState: state, ChangePercent: percent, ChangeIntervalSeconds: interval, ObservationSeconds: observation}
 }
 
-// A world carries out each step at once, unless it is stuck. It keeps the
+// A world carries out each step at once, as far as it can. It keeps the
 // progress only as the annotation's text, so every turn is also a restart.
 type world struct {
-	plan             Plan
-	target, min, max int32
-	paused, doubt    bool
-	stuck            bool
+	plan                  Plan
+	target, min, max      int32
+	paused, doubt, braked bool
 	// anomaly is what the checkers find. Its cool-down is 20 seconds.
 	anomaly kapacity.StabilizationActionType
+	// room is how many pods the cluster can run, and budget how many may be parked at once.
+	room, budget int32
 
-	online     int32
-	counts     pods.Counts
-	annotation string
+	total, online int32
+	counts        pods.Counts
+	annotation    string
 }
 
 func newWorld(plan Plan, online, target int32) *world {
-	return &world{plan: plan, target: target, max: 100, online: online, counts: pods.Counts{Online: online}}
+	return &world{plan: plan, target: target, max: 100, room: 100, budget: 100, total: online, online: online, counts: pods.Counts{Online: online}}
+}
+
+func (w *world) scaleByHand(total int32) { w.total, w.online = total, w.online+total-w.total }
+
+// follow parks nothing more while a pod is Pending, or beyond the budget.
+func (w *world) follow() {
+	parked := w.total - w.online
+	w.total = w.counts.Total()
+	parked = min(parked, w.counts.Parked())
+	if w.total <= w.room {
+		parked = min(w.counts.Parked(), w.budget)
+	}
+	w.online = w.total - parked
 }
 
 type fataler interface {
@@ -50,15 +64,16 @@ func (w *world) turn(t fataler, now time.Time) Step {
 	step := Step{State: State{w.counts, progress.Freeze(now)}}
 	if !w.paused {
 		step = w.plan.Advance(State{w.counts, progress}, Input{
-			Now: now, Target: w.target, Min: w.min, Max: w.max, Online: w.online, Doubt: w.doubt,
+			Now: now, Target: w.target, Min: w.min, Max: w.max, Total: w.total, Online: w.online, Running: min(w.total, w.room),
+			Doubt: w.doubt, Braked: w.braked,
 			Finding: Finding{At: now, Action: w.anomaly, CoolDown: 20 * time.Second},
 		})
 	}
 	if w.annotation, err = step.Encode(); err != nil {
 		t.Fatal(err)
 	}
-	if w.counts = step.Counts; !w.stuck {
-		w.online = step.Online
+	if w.counts = step.Counts; !w.paused {
+		w.follow()
 	}
 	return step
 }
@@ -85,6 +100,8 @@ func TestChanges(t *testing.T) {
 	quarters := Plan{Down: strategy(kapacity.PodStateCutoff, 25, 30, 60)}
 	checked := Plan{Down: halves.Down, Checked: true}
 	rising := Plan{Up: strategy(kapacity.PodStateOnline, 25, 10, 0)}
+	both := Plan{Up: rising.Up, Down: halves.Down}
+	bothChecked := Plan{Up: rising.Up, Down: halves.Down, Checked: true}
 	target := func(n int32) func(*world) { return func(w *world) { w.target = n } }
 	find := func(action kapacity.StabilizationActionType) func(*world) {
 		return func(w *world) { w.anomaly = action }
@@ -117,9 +134,23 @@ func TestChanges(t *testing.T) {
 			events{10: func(w *world) { w.doubt, w.target = true, 3 }, 110: func(w *world) { w.doubt, w.target = false, 1 }},
 			[]string{"0: 3/2/0", "130: 1/4/0", "190: 1/0/0"}},
 		"a step that is not carried out is not built on": {newWorld(halves, 5, 1),
-			events{0: func(w *world) { w.stuck = true }, 101: func(w *world) { w.stuck = false }}, []string{"0: 3/2/0", "130: 1/4/0", "190: 1/0/0"}},
+			events{0: func(w *world) { w.budget = 0 }, 101: func(w *world) { w.budget = 100 }}, []string{"0: 3/2/0", "130: 1/4/0", "190: 1/0/0"}},
 		"a lowered maximum applies at once, to parked pods first": {newWorld(halves, 10, 2), events{10: func(w *world) { w.max = 5 }},
 			[]string{"0: 6/4/0", "10: 5/0/0", "31: 2/3/0", "91: 2/0/0"}},
+		"a Pending pod goes first, and holds up nothing": {newWorld(halves, 10, 2), events{0: func(w *world) { w.room = 9 }},
+			[]string{"0: 6/3/0", "30: 2/7/0", "90: 2/0/0"}},
+		"a budget of one takes the pods one at a time, each observed": {newWorld(halves, 5, 1), events{0: func(w *world) { w.budget = 1 }},
+			[]string{"0: 3/2/0", "62: 3/1/0", "91: 1/3/0", "153: 1/2/0", "214: 1/1/0", "273: 1/0/0"}},
+		"a count that is raised by hand is the new start": {newWorld(both, 10, 2),
+			events{40: func(w *world) { w.paused = true }, 50: func(w *world) { w.scaleByHand(40) }, 60: func(w *world) { w.paused, w.target = false, 32 }},
+			[]string{"0: 6/4/0", "30: 2/8/0", "60: 32/8/0", "120: 32/0/0"}},
+		"a rise does not undo such a count while data is missing": {newWorld(rising, 2, 10),
+			events{5: func(w *world) { w.doubt, w.target = true, 20; w.scaleByHand(20) }}, []string{"0: 4/0/0", "5: 20/0/0"}},
+		"the pods that a gray rise leaves parked are still observed": {newWorld(both, 10, 2), events{40: target(3)},
+			[]string{"0: 6/4/0", "30: 2/8/0", "40: 3/7/0", "131: 3/0/0"}},
+		"the brake keeps parked pods": {newWorld(halves, 10, 2),
+			events{10: func(w *world) { w.braked, w.target = true, 6 }, 310: func(w *world) { w.braked, w.target = false, 2 }},
+			[]string{"0: 6/4/0", "330: 4/6/0", "360: 2/8/0", "420: 2/0/0"}},
 
 		"an anomaly pauses until its cool-down is over": {newWorld(checked, 5, 1), events{10: find(kapacity.StabilizationPause), 51: find("")},
 			[]string{"0: 3/2/0", "90: 1/4/0", "150: 1/0/0"}},
@@ -132,6 +163,11 @@ func TestChanges(t *testing.T) {
 			events{0: find(kapacity.StabilizationRollback), 10: target(9), 20: func(w *world) { w.max, w.target = 6, 1 }}, []string{"10: 9/0/0", "20: 6/0/0"}},
 		"a gray scale-up is rolled back": {newWorld(Plan{Up: rising.Up, Checked: true}, 2, 6), events{15: find(kapacity.StabilizationRollback)},
 			[]string{"0: 3/0/0", "10: 4/0/0", "15: 2/0/0"}},
+		"errors under returning load roll back to before the scale-down": {newWorld(bothChecked, 10, 2),
+			events{40: target(15), 45: find(kapacity.StabilizationRollback)}, []string{"0: 6/4/0", "30: 2/8/0", "40: 5/5/0", "45: 10/0/0"}},
+		"and a pause does not keep those pods from returning": {newWorld(bothChecked, 10, 2),
+			events{35: find(kapacity.StabilizationPause), 40: target(15)}, []string{"0: 6/4/0", "30: 2/8/0", "40: 10/0/0"}},
+		"the first step from zero is never held or rolled back": {newWorld(bothChecked, 0, 8), events{0: find(kapacity.StabilizationRollback)}, []string{"0: 2/0/0"}},
 		"a cool-down outlasts a target that comes and goes": {newWorld(checked, 5, 1),
 			events{0: find(kapacity.StabilizationPause), 1: find(""), 2: target(5), 3: target(3)}, []string{"20: 4/1/0", "50: 3/2/0", "110: 3/0/0"}},
 	} {
@@ -146,7 +182,7 @@ func TestChanges(t *testing.T) {
 func TestADueStepWaitsForAFreshFinding(t *testing.T) {
 	plan := Plan{Checked: true}
 	for name, finding := range map[string]Finding{"none": {}, "an old one": {At: epoch.Add(-10 * time.Second)}} {
-		if step := plan.Advance(State{}, Input{Now: epoch, Target: 1, Max: 9, Online: 5, Finding: finding}); step.Online != 5 || step.Wait != ForCheck {
+		if step := plan.Advance(State{}, Input{Now: epoch, Target: 1, Max: 9, Total: 5, Online: 5, Finding: finding}); step.Online != 5 || step.Wait != ForCheck {
 			t.Errorf("with %s: got %+v", name, step)
 		}
 	}

@@ -20,7 +20,8 @@ func randomWorld(r *rand.Rand) *world {
 		Down:    random(pick(r, kapacity.PodStateCutoff, kapacity.PodStateStandby, kapacity.PodStateDeleted)),
 		Checked: r.IntN(2) == 0,
 	}, 2+r.Int32N(29), 2)
-	w.min, w.max = 2, 30
+	w.min, w.max = pick[int32](r, 0, 2), 30
+	w.room, w.budget = pick[int32](r, 30, 30, 20), pick[int32](r, 30, 30, 2)
 	return w
 }
 
@@ -34,6 +35,8 @@ func (w *world) disturb(r *rand.Rand) {
 		w.doubt = !w.doubt
 	case 5, 6:
 		w.anomaly = pick(r, "", "", kapacity.StabilizationPause, kapacity.StabilizationRollback)
+	case 7:
+		w.braked = !w.braked
 	}
 }
 
@@ -48,7 +51,12 @@ func TestNoSequenceOfTargetsPausesAndRestartsBreaksTheRules(t *testing.T) {
 		var stepped bool
 		for range 400 {
 			w.disturb(r)
-			before := w.counts
+			before, stored := w.counts, w.counts
+			if r.IntN(100) == 0 && w.total < w.max && !w.paused {
+				w.scaleByHand(w.total + 1 + r.Int32N(w.max-w.total))
+				before, stepped = pods.Counts{Online: w.online, Cutoff: w.total - w.online}, false
+			}
+			earlier, _ := Decode(w.annotation)
 			step := w.turn(t, now)
 			fail := func(rule string) { t.Fatalf("seed %d: %s: from %v to %+v in %+v", seed, rule, before, step, w) }
 
@@ -61,8 +69,12 @@ func TestNoSequenceOfTargetsPausesAndRestartsBreaksTheRules(t *testing.T) {
 				fail("a pause changed the counts")
 			case w.doubt && step.Total() < before.Total() && step.Online <= before.Online, w.doubt && left > 0:
 				fail("pods left while data was missing")
-			case w.plan.Up == nil && !w.paused && step.Online < w.target:
+			case w.plan.Up == nil && !w.paused && w.online < w.target:
 				fail("a plain scale-up was held")
+			case !w.paused && w.target > 0 && step.Online == 0:
+				fail("the workload is wanted, and has no pod")
+			case rolledBack && !w.paused && step.Changing() && earlier.Change.Origin > before.Online && step.Online < earlier.Change.Origin && before == stored:
+				fail("a rollback ended below the count from before the scale-down")
 			case left <= 0 || rolledBack:
 			case w.plan.Checked && w.anomaly != "":
 				fail("pods left during an anomaly")
@@ -86,8 +98,8 @@ func TestNoSequenceOfTargetsPausesAndRestartsBreaksTheRules(t *testing.T) {
 			}
 		}
 
-		w.paused, w.doubt, w.anomaly = false, false, ""
-		for range 110 {
+		w.paused, w.doubt, w.braked, w.anomaly = false, false, false, ""
+		for range 250 {
 			now = now.Add(time.Minute)
 			w.turn(t, now)
 		}

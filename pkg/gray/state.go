@@ -38,6 +38,10 @@ type Change struct {
 	Stepped time.Time `json:"stepped,omitzero"`
 	// Frozen is when the clock was stopped, if it is stopped.
 	Frozen time.Time `json:"frozen,omitzero"`
+	// Total is the workload's count as it was last seen.
+	Total int32 `json:"total,omitempty"`
+	// Lag is how many pods have been online in spite of the last step, ever since Frozen.
+	Lag int32 `json:"lag,omitempty"`
 }
 
 // An Alarm is an anomaly whose cool-down has not been seen through yet.
@@ -89,12 +93,13 @@ func (p Progress) Freeze(now time.Time) Progress {
 	if !p.Change.Stepped.IsZero() && p.Change.Frozen.IsZero() {
 		p.Change.Frozen = now
 	}
+	p.Change.Lag = 0
 	return p
 }
 
 func (p Progress) thaw(now time.Time) Progress {
 	if c := &p.Change; !c.Frozen.IsZero() {
-		c.Stepped, c.Frozen = c.Stepped.Add(now.Sub(c.Frozen)), time.Time{}
+		c.Stepped, c.Frozen, c.Lag = c.Stepped.Add(now.Sub(c.Frozen)), time.Time{}, 0
 	}
 	return p
 }

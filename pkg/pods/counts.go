@@ -17,6 +17,13 @@ func (c Counts) Total() int32 {
 	return saturate(int64(c.Online) + int64(c.Parked()))
 }
 
+// Within drops the parked pods for which a total has no room, Standby first.
+func (c Counts) Within(total int32) Counts {
+	c.Cutoff = min(c.Cutoff, max(0, total-c.Online))
+	c.Standby = min(c.Standby, max(0, total-c.Online-c.Cutoff))
+	return c
+}
+
 func (c Counts) String() string {
 	text := fmt.Sprintf("%d online", c.Online)
 	if c.Cutoff > 0 {

@@ -20,14 +20,7 @@ func (w Workload) Wanted(spec kapacity.ReplicaProfileSpec, online int32) pods.Co
 		return want
 	}
 	// A pod that is started only to be parked is Online first. The direction would keep it so, and ask for another, without end.
-	return within(want, w.Replicas)
-}
-
-// within drops the parked pods for which a total has no room.
-func within(want pods.Counts, total int32) pods.Counts {
-	want.Cutoff = min(want.Cutoff, max(0, total-want.Online))
-	want.Standby = min(want.Standby, max(0, total-want.Online-want.Cutoff))
-	return want
+	return want.Within(w.Replicas)
 }
 
 // Leaving returns how many running pods would leave Online.
@@ -61,7 +54,7 @@ func (w Workload) Budgeted(want pods.Counts, budgets []policyv1.PodDisruptionBud
 	}
 	total := want.Total()
 	want.Online += excess
-	return within(want, total), tightest
+	return want.Within(total), tightest
 }
 
 func serving(pod *corev1.Pod) bool { return running(pod) && !labelled(pod) && !off(pod) }

@@ -128,10 +128,13 @@ func refusal(pod *corev1.Pod, now time.Time) string {
 	return ""
 }
 
-// Replaceable reports whether a pod whose resources cannot be restored may be deleted now. That is only while
-// the workload is whole and ready, so pods go one at a time, and no more go once a replacement has failed to serve.
+// Replaceable reports whether a pod whose resources cannot be restored may be deleted now. That is only while the
+// workload is whole and its newer pods are ready, so pods go one at a time, and no more go once a replacement has
+// failed to serve. An older pod that is unready may be overloaded for want of this one.
 func (w Workload) Replaceable(pod *corev1.Pod) bool {
-	if slices.ContainsFunc(w.Pods, func(p *corev1.Pod) bool { return pods.Alive(p) && !off(p) && !ready(p) }) {
+	if slices.ContainsFunc(w.Pods, func(p *corev1.Pod) bool {
+		return pods.Alive(p) && !off(p) && !ready(p) && !p.CreationTimestamp.Before(&pod.CreationTimestamp)
+	}) {
 		return false
 	}
 	if w.Set != nil && w.Set.Ordered {

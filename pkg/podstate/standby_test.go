@@ -93,9 +93,15 @@ func TestAPodIsReplacedOnlyOnceTheLastReplacementServes(t *testing.T) {
 		if !f.Replaceable(f.Pods[1]) {
 			t.Errorf("%s: the first is not replaced", kind)
 		}
+		serving := f.Pods[0]
+		if f.Pods[0] = newPod(0, podtest.Starting, podtest.Aged(100*time.Hour)); f.Set == nil && !f.Replaceable(f.Pods[1]) {
+			t.Errorf("%s: an old pod that fails its probe holds up the first", kind)
+		}
+		f.Pods[0] = serving
 		for stage, pod := range map[string]*corev1.Pod{
 			"terminating": newPod(1, podtest.Terminating), "pending": newPod(1, podtest.Pending), "starting": newPod(1, podtest.Starting), "ready": newPod(1),
 		} {
+			pod.CreationTimestamp.Time = podtest.Now
 			if f.Pods[1] = pod; f.Replaceable(f.Pods[2]) != (stage == "ready") {
 				t.Errorf("%s: wrong while the replacement is %s", kind, stage)
 			}

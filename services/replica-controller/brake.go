@@ -14,7 +14,7 @@ func (t *ihpaTurn) applyBrake(seen replicas.Observed) int32 {
 		Namespace: t.ihpa.Namespace, Policy: t.policy, Seen: seen, Target: t.decision.Replicas,
 		Fleet: t.brake.current(), Stale: !t.brake.store.Live(),
 	}, t.earlier.brake)
-	t.next.brake = limit.Memory
+	t.next.brake, t.braked = limit.Memory, limit.On
 	t.revisit(limit.Revisit)
 	if limit.Why != "" {
 		t.story.Message += " " + limit.Why

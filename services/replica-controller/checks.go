@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	pluginv1 "github.com/bellows-autoscaler/bellows/gen/bellows/plugin/v1"
 	portraitv1 "github.com/bellows-autoscaler/bellows/gen/bellows/portrait/v1"
@@ -77,6 +78,8 @@ func (t *ihpaTurn) check(ctx context.Context, step gray.Step) gray.Finding {
 				answers[i].Err = checker.Flaw
 			case checker.Plugin != nil:
 				answers[i] = t.askPlugin(ctx, checker, step)
+			case step.Online == 0 && checker.Comparison.Metric.TargetType != autoscalingv2.ValueMetricType:
+				// With no pod there is no mean, and that is just what was asked for.
 			default:
 				answers[i] = t.compare(ctx, *checker.Comparison)
 			}

@@ -34,7 +34,19 @@ func (t *ihpaTurn) decideFloor() {
 		return
 	}
 	t.portrayed = hpa.Spec.ScaleTargetRef
-	t.asked = t.decide(replicas.Observed{Current: floor.Of(hpa).Added()})
+	t.next.floor = new(t.decide(replicas.Observed{Current: floor.Of(hpa).Added()}))
+}
+
+// asked returns the floor that the IHPA last asked for. After a restart, its status is all that is left of that.
+func (t *ihpaTurn) asked() int32 {
+	switch value := t.ihpa.Status.CurrentPortraitValue; {
+	case t.next.floor != nil:
+		return *t.next.floor
+	case value != nil:
+		return t.policy.Bounds.Clamp(value.Replicas)
+	default:
+		return 0
+	}
 }
 
 // keepFloor gives an HPA the largest floor that any of its IHPAs asks for, and its own when none does.
@@ -48,14 +60,20 @@ func (t turn) keepFloor(ctx context.Context, scalers []*ihpaTurn) error {
 	for _, scaler := range scalers {
 		switch {
 		case scaler.policy.Preview:
-		case scaler.decision == nil: // Paused or refused, which changes nothing.
-			asked = max(asked, current.Raised)
+		case scaler.decision == nil: // Paused or refused, it keeps its own part of the floor and raises nothing.
+			asked = max(asked, min(scaler.asked(), current.Raised))
 		default:
-			asked = max(asked, scaler.asked)
+			asked = max(asked, scaler.asked())
 		}
 	}
 	wanted := current.With(asked, hpa.Spec.MaxReplicas)
-	err := t.setFloor(ctx, hpa, current, wanted)
+	var err error
+	if wanted.Raised < current.Raised {
+		err = t.mayLower(ctx, scalers)
+	}
+	if err == nil {
+		err = t.setFloor(ctx, hpa, current, wanted)
+	}
 	for _, scaler := range scalers {
 		if scaler.decision != nil && !scaler.policy.Preview {
 			scaler.reportFloor(current, wanted, err)
@@ -64,12 +82,20 @@ func (t turn) keepFloor(ctx context.Context, scalers []*ihpaTurn) error {
 	return err
 }
 
+// mayLower proves by an empty commit that this process still leads. Once the last IHPA is gone, any leader would do the same.
+func (t turn) mayLower(ctx context.Context, scalers []*ihpaTurn) error {
+	if len(scalers) > 0 {
+		return t.ihpas.Change(ctx, scalers[0].ihpa, func(*IHPA) {})
+	}
+	if !t.ihpas.Live() {
+		return state.ErrOffline // An IHPA that is not known yet may ask for more.
+	}
+	return nil
+}
+
 func (t turn) setFloor(ctx context.Context, hpa *autoscalingv2.HorizontalPodAutoscaler, current, wanted floor.Floor) error {
 	if wanted == current && hpa.Annotations[floor.Annotation] == wanted.Note() {
 		return nil
-	}
-	if wanted.Raised < current.Raised && !t.ihpas.Live() {
-		return state.ErrOffline // An IHPA that is not known yet may ask for more.
 	}
 	var patch struct {
 		Metadata struct {
@@ -103,7 +129,7 @@ func (t *ihpaTurn) reportFloor(before, wanted floor.Floor, err error) {
 			"Set minReplicas of HPA %s from %d to %d. %s", t.ref.Name, before.Raised, wanted.Raised, t.story.Message)
 	}
 	switch {
-	case wanted.Raised < t.asked:
+	case wanted.Raised < t.asked():
 		t.story.Message += fmt.Sprintf(" The HPA's maxReplicas keeps its minReplicas to %d.", wanted.Raised)
 	case wanted.Added() == 0:
 		t.story.Message += fmt.Sprintf(" The HPA has its own minReplicas of %d.", wanted.Own)

@@ -31,8 +31,8 @@ type ihpaTurn struct {
 	// decision is nil unless the providers were asked, and step unless the workload was acted on.
 	decision *replicas.Decision
 	step     *gray.Step
-	// asked is the floor that it wants its HPA to have.
-	asked int32
+	// braked says that the fleet's brake is on.
+	braked bool
 	// story is the decision's account, with what became of it. A failure replaces it in ScalingActive.
 	story   replicas.Verdict
 	failure *replicas.Verdict
@@ -41,15 +41,14 @@ type ihpaTurn struct {
 func (t turn) newIHPATurn(ihpa *IHPA, earlier remembered) *ihpaTurn {
 	return &ihpaTurn{
 		turn: t, ihpa: ihpa, policy: replicas.Compile(ihpa), portrayed: ihpa.Spec.ScaleTargetRef,
-		earlier: earlier, next: remembered{key: state.KeyOf(ihpa)},
+		earlier: earlier, next: remembered{key: state.KeyOf(ihpa), floor: earlier.floor},
 	}
 }
 
 // run decides, and acts on a workload. An HPA's floor is left to the caller, since several IHPAs may share it.
 func (t *ihpaTurn) run(ctx context.Context, unreadable error) error {
 	if refusal := cmp.Or(unreadable, t.policy.Refusal, t.claim()); refusal != nil {
-		t.refuse(refusal)
-		return nil
+		return t.refuse(ctx, refusal)
 	}
 	t.inCharge = !t.policy.Preview
 	switch {
@@ -92,11 +91,19 @@ func (t *ihpaTurn) claim() error {
 	}
 }
 
-func (t *ihpaTurn) refuse(refusal error) {
+// refuse also calls off any change. Its pods return to traffic, and must not all be parked at once when the flaw is mended.
+func (t *ihpaTurn) refuse(ctx context.Context, refusal error) error {
 	t.failure = &replicas.Verdict{Reason: flaw.Reason(refusal, kapacity.ReasonInvalidSpec), Message: refusal.Error()}
-	if t.profile != nil {
-		t.reportIdleProfile(t.profile, t.failure.Reason, "Its IHPA does nothing: "+t.failure.Message)
+	if t.profile == nil {
+		return nil
 	}
+	t.reportIdleProfile(t.profile, t.failure.Reason, "Its IHPA does nothing: "+t.failure.Message)
+	committed, spec := t.committed(), t.profile.Spec
+	if !committed.Changing() && committed.Parked() == 0 {
+		return nil
+	}
+	spec.OnlineReplicas, spec.CutoffReplicas, spec.StandbyReplicas = committed.Total(), 0, 0
+	return t.commitProfile(ctx, spec, gray.Progress{Alarm: committed.Alarm})
 }
 
 func (t *ihpaTurn) pause(ctx context.Context) error {

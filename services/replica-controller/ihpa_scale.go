@@ -27,7 +27,10 @@ func (t *ihpaTurn) scale(ctx context.Context) error {
 	if err != nil {
 		return t.fail(kapacity.ReasonFailedGetScale, err)
 	}
-	online, committed := t.online(scale), t.committed()
+	committed := t.committed()
+	online, running := t.count(scale)
+	// Pods that are on their way back to traffic count as online, or a slow resize would pass for a scale-down.
+	online = max(online, min(committed.Online, scale.Spec.Replicas))
 	seen := replicas.Observed{Current: online, Committed: committed.Online}
 	if committed.Changing() {
 		seen.Current, seen.Heading = max(online, committed.Online), &committed.Change.To
@@ -45,7 +48,8 @@ func (t *ihpaTurn) scale(ctx context.Context) error {
 	}
 	in := gray.Input{
 		Now: t.now, Target: target, Min: allowed(0), Max: max(allowed(t.policy.Bounds.Max), t.policy.Bounds.Max),
-		Online: online, Doubt: t.decision.Doubt, Finding: t.earlier.checks.latest(t.ihpa),
+		Total: scale.Spec.Replicas, Online: online, Running: running,
+		Doubt: t.decision.Doubt, Braked: t.braked, Finding: t.earlier.checks.latest(t.ihpa),
 	}
 	step := t.policy.Gray.Advance(committed, in)
 	t.step, t.story = &step, replicas.Paced(t.story, step)
@@ -54,13 +58,17 @@ func (t *ihpaTurn) scale(ctx context.Context) error {
 	return t.apply(ctx, scale, in)
 }
 
-// online returns the workload's count, less the pods that take no traffic.
-func (t turn) online(scale *autoscalingv1.Scale) int32 {
+// count returns the workload's count less its parked pods, and how many of its pods run.
+func (t turn) count(scale *autoscalingv1.Scale) (online, running int32) {
 	selector, err := workload.Selector(t.ref, scale)
 	if err != nil {
-		return scale.Spec.Replicas // The ReplicaProfile reports it.
+		return scale.Spec.Replicas, scale.Spec.Replicas // The ReplicaProfile reports it.
 	}
-	return pods.Online(scale.Spec.Replicas, t.workloads.Pods(t.ref, selector)).Replicas
+	all := t.workloads.Pods(t.ref, selector)
+	for _, n := range pods.Running(all) {
+		running += n
+	}
+	return pods.Online(scale.Spec.Replicas, all).Replicas, running
 }
 
 // committed returns the last step that was stored for this workload.
@@ -81,7 +89,9 @@ func (t *ihpaTurn) committed() gray.State {
 func (t *ihpaTurn) apply(ctx context.Context, scale *autoscalingv1.Scale, in gray.Input) error {
 	step, spec := *t.step, t.profileSpec()
 	record := t.recorder(spec, step.Progress)
-	paced := t.policy.Gray.Up != nil && step.Online > in.Min && !step.Alarmed()
+	// The step heeds the direction already, and a rollback must not be stopped by it.
+	spec.OnlineReplicas, spec.AllowedScalingDirection = step.Online, kapacity.DirectionBoth
+	paced := t.policy.Gray.Up != nil && in.Online > 0 && step.Online > in.Min && !step.Alarmed()
 	if step.Online <= in.Online || paced {
 		if err := record(ctx, false); err != nil {
 			return err
@@ -161,9 +171,7 @@ func (t *ihpaTurn) profileSpec() kapacity.ReplicaProfileSpec {
 			PodTrafficController: kapacity.PodTrafficController{Type: kapacity.PodTrafficReadinessGate},
 		},
 	}
-	if t.step.Changing() {
-		spec.AllowedScalingDirection = kapacity.DirectionBoth // The target heeds the direction, and a rollback must not.
-	} else if t.step.Online == t.decision.Replicas {
+	if !t.step.Changing() && t.step.Online == t.decision.Replicas {
 		spec.OnlineReplicas = t.decision.Online // The profile shows what a disabled direction holds back.
 	}
 	if behavior := t.ihpa.Spec.Behavior.ReplicaProfile; behavior != nil {

@@ -121,6 +121,8 @@ type remembered struct {
 	proposals replicas.Memory
 	checks    *checks
 	brake     brake.Memory
+	// floor is what the IHPA last asked of an HPA.
+	floor *int32
 }
 
 type memories struct {

@@ -32,11 +32,13 @@ func TestIHPAsRaiseAnHPAsFloorAndGiveItBack(tt *testing.T) {
 	t.apply(deployment("web", 2), stockHPA(2, 6), floorSetter("sale", cron(1, openNow(4))), floorSetter("trial", static(0, 6)).with("scaleMode: Preview"))
 	t.eventually(t.floor(4), t.active("sale", "raised from 2 to 4"), t.active("trial"), t.replicas("web", 4), t.gone(profiles, "sale"))
 
-	t.apply(floorSetter("launch", static(0, 9)))
+	t.apply(floorSetter("launch", static(0, 9)), floorSetter("refused", static(0, 1)).annotated("bellows.dev/misspelled: x"))
 	t.eventually(t.floor(6), t.active("launch", "HPA's maxReplicas"))
 	t.delete(ihpas, "launch")
 	t.eventually(t.floor(4))
 
+	t.apply(floorSetter("sale", cron(1, closedNow(4))).with("paused: true"))
+	t.eventually(t.says("sale", kapacity.ReasonScalingPaused), t.floor(4))
 	t.apply(floorSetter("sale", cron(1, closedNow(4))))
 	t.eventually(t.floor(2), t.says("sale", kapacity.ReasonNoValidPortraitValue, "its own minReplicas"))
 

@@ -247,6 +247,53 @@ func TestACheckerPluginDecidesAndABrokenOneHurtsOnlyItsOwnWorkload(tt *testing.T
 	t.eventually(t.replicas("hanging", 3))
 }
 
+func TestAGrayChangeGetsPastAQuotaAndABudget(t *testing.T) {
+	t.Parallel()
+	ihpa := scaler("web", static(0, 1)).with(grayDown("Cutoff", 50, 1, 1))
+	t.Run("a replica without a pod", func(tt *testing.T) {
+		t := parallelTenant(tt)
+		t.serve("Deployment", "web", 4)
+		t.apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: pods}, spec: {hard: {pods: 4}}}")
+		t.patch(deployments, "web", `{"spec":{"replicas":5}}`)
+		t.apply(ihpa)
+		t.eventually(t.replicas("web", 1), t.inService("web", 1, 0))
+	})
+	t.Run("one pod at a time", func(tt *testing.T) {
+		t := parallelTenant(tt)
+		t.serve("Deployment", "web", 3)
+		t.apply("{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}}",
+			ihpa.annotated(`bellows.dev/respect-pdb: "true"`))
+		t.eventually(t.replicas("web", 1), t.inService("web", 1, 0), t.event(kapacity.KindIHPA, "Normal", kapacity.ReasonUpdateScale, "from 3 to 2"))
+	})
+}
+
+func TestAPerPodCheckerLetsAWorkloadGoToZeroAndBack(tt *testing.T) {
+	t := parallelTenant(tt)
+	t.serve("Deployment", "web", 2)
+	checked := func(replicas int) ihpa {
+		both := strings.Replace(grayDown("Cutoff", 100, 1, 1), "{scaleDown", "{scaleUp: {grayStrategy: {grayState: Online, changePercent: 50, changeIntervalSeconds: 1}}, scaleDown", 1)
+		return scaler("web", static(0, replicas)).within(0, 9).with(both).
+			with("stabilityCheckers: [{type: Metrics, stabilizationAction: Rollback, metrics: {metrics: [" + cpu(90) + "]}}]")
+	}
+	t.apply(checked(0))
+	t.eventually(t.replicas("web", 0))
+	t.apply(checked(2))
+	t.eventually(t.replicas("web", 2))
+}
+
+func TestAMendedIHPAStartsItsChangeAfresh(tt *testing.T) {
+	t := parallelTenant(tt)
+	t.serve("Deployment", "web", 3)
+	ihpa := scaler("web", static(0, 1))
+	t.apply(ihpa.with(grayDown("Cutoff", 100, forever, forever)))
+	t.eventually(t.inService("web", 1, 2))
+	ihpa = ihpa.with(grayDown("Cutoff", 50, forever, forever))
+	t.apply(ihpa.annotated("bellows.dev/misspelled: x"))
+	t.eventually(t.inService("web", 3, 0), t.field(profiles, "web", "spec.onlineReplicas", 3))
+	t.apply(ihpa)
+	t.eventually(t.inService("web", 2, 1), t.active("web", "50%"))
+}
+
 func TestAGrayChangeSurvivesACrashAtEachStep(tt *testing.T) {
 	tt.Parallel()
 	t := newTenant(tt, ownCluster(tt, localcluster.Options{Bellows: bellows}))

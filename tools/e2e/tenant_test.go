@@ -30,7 +30,8 @@ import (
 const (
 	// patience is only ever used up by a test that fails, so it allows for a very busy machine.
 	patience = 2 * time.Minute
-	poll     = 250 * time.Millisecond
+	// Faster polling by many tests would keep the API server from the work that they wait for.
+	poll = 750 * time.Millisecond
 	// aWhile is several periods of the tests' portraits.
 	aWhile = 4 * time.Second
 )

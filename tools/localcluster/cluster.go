@@ -55,6 +55,7 @@ type Cluster struct {
 	options     Options
 	programs    programs.Paths
 	credentials credentials
+	mappings    sync.Map
 
 	mu        sync.Mutex
 	processes []*process.Process

@@ -29,13 +29,9 @@ func (c *Cluster) Apply(ctx context.Context, namespace, manifests string) error 
 	if err != nil {
 		return err
 	}
-	mapper, err := c.discover()
-	if err != nil {
-		return err
-	}
 	for _, object := range objects {
 		kind := object.GroupVersionKind()
-		mapping, err := mapper.RESTMapping(kind.GroupKind(), kind.Version)
+		mapping, err := c.mapping(kind)
 		if err != nil {
 			return fmt.Errorf("apply %s: %w", object.GetName(), err)
 		}
@@ -65,6 +61,22 @@ func decode(manifests string) ([]*unstructured.Unstructured, error) {
 			objects = append(objects, object)
 		}
 	}
+}
+
+// mapping asks the API server once for each kind that it has, since discovery is slow.
+func (c *Cluster) mapping(kind schema.GroupVersionKind) (*meta.RESTMapping, error) {
+	if known, ok := c.mappings.Load(kind); ok {
+		return known.(*meta.RESTMapping), nil
+	}
+	mapper, err := c.discover()
+	if err != nil {
+		return nil, err
+	}
+	mapping, err := mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	if err == nil {
+		c.mappings.Store(kind, mapping)
+	}
+	return mapping, err
 }
 
 func (c *Cluster) discover() (meta.RESTMapper, error) {

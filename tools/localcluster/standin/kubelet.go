@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -23,6 +24,8 @@ import (
 const (
 	nodeCount      = 3
 	defaultStartup = time.Second
+	// With one worker, pods would queue behind each other's calls to a busy API server.
+	workers = 16
 )
 
 // podRange is reserved for benchmarks, so it leads nowhere. EndpointSlices would refuse loopback.
@@ -60,6 +63,7 @@ type kubelet struct {
 	queue  workqueue.TypedRateLimitingInterface[cache.ObjectName]
 	log    *zap.Logger
 
+	mu        sync.Mutex
 	sandboxes map[cache.ObjectName]sandbox
 	lastIP    netip.Addr
 }
@@ -94,6 +98,14 @@ func newKubelet(client kubernetes.Interface, pods coreinformers.PodInformer, log
 
 func (k *kubelet) run(ctx context.Context) {
 	context.AfterFunc(ctx, k.queue.ShutDown)
+	var running sync.WaitGroup
+	for range workers {
+		running.Go(func() { k.work(ctx) })
+	}
+	running.Wait()
+}
+
+func (k *kubelet) work(ctx context.Context) {
 	for {
 		name, stopped := k.queue.Get()
 		if stopped {
@@ -113,6 +125,8 @@ func (k *kubelet) run(ctx context.Context) {
 func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) error {
 	pod, err := k.pods.Pods(name.Namespace).Get(name.Name)
 	if err != nil {
+		k.mu.Lock()
+		defer k.mu.Unlock()
 		delete(k.sandboxes, name)
 		return err
 	}
@@ -127,11 +141,7 @@ func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) error {
 	}
 
 	now := time.Now()
-	box := k.sandboxes[name]
-	if box.uid != pod.UID {
-		box = sandbox{uid: pod.UID, ip: k.nextIP(), started: now, readyAt: now.Add(k.startup(pod))}
-		k.sandboxes[name] = box
-	}
+	box := k.sandbox(pod, now)
 	if now.Before(box.readyAt) {
 		k.queue.AddAfter(name, box.readyAt.Sub(now))
 	}
@@ -142,6 +152,16 @@ func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) error {
 	}
 	_, err = client.UpdateStatus(ctx, updated, metav1.UpdateOptions{})
 	return err
+}
+
+func (k *kubelet) sandbox(pod *corev1.Pod, now time.Time) sandbox {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	name := cache.MetaObjectToName(pod)
+	if k.sandboxes[name].uid != pod.UID {
+		k.sandboxes[name] = sandbox{uid: pod.UID, ip: k.nextIP(), started: now, readyAt: now.Add(k.startup(pod))}
+	}
+	return k.sandboxes[name]
 }
 
 func (k *kubelet) startup(pod *corev1.Pod) time.Duration {
