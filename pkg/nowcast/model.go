@@ -27,8 +27,11 @@ const (
 	// A reading counts as at most maxLeap times the recent top, or times smallLoad. An absurd
 	// one would otherwise spoil the averages for weeks, and a true leap takes only a few steps.
 	maxLeap, smallLoad = 4, 20
-	// No forecast goes beyond maxReach times the recent top.
-	maxReach = 2
+	// A forecast may pass the recent top, or what the latest rise leads to, by the
+	// factor reachMargin. None goes beyond maxReach times the recent top.
+	reachMargin, maxReach = 1.3, 2
+	// A load is novel from this many times the top of an hour ago.
+	novelFactor = 1.25
 )
 
 // A Model follows one workload. It is not safe for concurrent use.
@@ -77,9 +80,7 @@ func New(step time.Duration, window int) *Model {
 // the forecast for the window that follows, for pods that each serve podSize.
 // The forecast is valid until the next call.
 func (m *Model) Observe(load, podSize float64) Forecast {
-	if m.recent.mean.weight > 0 {
-		load = min(load, maxLeap*max(m.recent.top, smallLoad))
-	}
+	load = m.Plausible(load)
 	m.recent.add(load, m.history.latest)
 	p := m.advance(load)
 	m.seasons.look(&m.history, m.window, m.recent.level())
@@ -102,6 +103,24 @@ func (m *Model) Skip() {
 
 // Mean returns the mean load of the last few days.
 func (m *Model) Mean() float64 { return m.recent.mean.value }
+
+// Plausible returns as much of a load as one reading can vouch for.
+func (m *Model) Plausible(load float64) float64 {
+	if m.recent.mean.weight == 0 {
+		return load
+	}
+	return min(load, maxLeap*max(m.recent.top, smallLoad))
+}
+
+// Novel reports whether a load is so far above what the model has learned from that its odds mean little.
+func (m *Model) Novel(load float64) bool { return load > novelFactor*m.recent.familiar.value }
+
+// Ceiling returns the highest load that the past or the present trend gives a reason to plan for.
+func (m *Model) Ceiling() float64 {
+	latest := m.history.latest
+	trend := latest + float64(m.window)*(latest-m.recent.previous)
+	return min(maxReach*m.recent.top, reachMargin*max(m.recent.top, trend))
+}
 
 // advance ends a step, learns from the window that closes with it, and returns that window's place for reuse.
 func (m *Model) advance(load float64) *prediction {
@@ -127,7 +146,7 @@ func (m *Model) predict(p *prediction, podSize float64) {
 	p.slot = int(math.Mod(float64(m.history.now+m.window/2)/m.stepsPerDay, 1) * float64(slotsPerDay(m.stepsPerDay)))
 	clues := m.gather(p.scale)
 	// Regressions extrapolate wildly from what they have never seen, such as a first surge.
-	ceiling := maxReach * m.recent.top
+	ceiling := m.Ceiling()
 	p.centre = m.centre.predict(&clues)
 	p.centre.value = min(p.centre.value, p.scale.of(ceiling))
 	p.spread = m.spread.predict(&clues, p)

@@ -41,14 +41,17 @@ type recent struct {
 	mean   average
 	// top is the highest load, fading by a tenth a day.
 	top, topKeep float64
+	// familiar follows top about an hour late, which is how long a new height takes to learn.
+	familiar average
 }
 
 func newRecent(stepsPerDay float64) recent {
 	return recent{
-		levels:  [...]average{newAverage(3), newAverage(10), newAverage(40), newAverage(240)},
-		jitter:  [...]average{newAverage(4), newAverage(20), newAverage(120)},
-		mean:    newAverage(4 * stepsPerDay),
-		topKeep: 1 - 0.1/stepsPerDay,
+		levels:   [...]average{newAverage(3), newAverage(10), newAverage(40), newAverage(240)},
+		jitter:   [...]average{newAverage(4), newAverage(20), newAverage(120)},
+		mean:     newAverage(4 * stepsPerDay),
+		topKeep:  1 - 0.1/stepsPerDay,
+		familiar: newAverage(max(12, stepsPerDay/24)),
 	}
 }
 
@@ -61,6 +64,7 @@ func (r *recent) add(load, previous float64) {
 	r.previous = previous
 	r.mean.add(load)
 	r.top = max(load, r.top*r.topKeep)
+	r.familiar.add(r.top)
 	for i := range r.levels {
 		r.levels[i].add(load)
 	}

@@ -30,8 +30,8 @@ type forecaster struct {
 	budget budget
 	// priceScale makes one price suit any risk and start-up time.
 	priceScale float64
-	// bought is the model's own choice, before the floors.
-	bought float64
+	// bought is the model's own choice, and floor the least that present demand allows.
+	bought, floor float64
 	// loads are the last three readings, oldest first.
 	loads      [3]float64
 	readings   int
@@ -51,8 +51,8 @@ func (f *forecaster) price(meanLoad float64) float64 {
 	return f.budget.factor() * f.priceScale * max(1, meanLoad)
 }
 
-// observe scores the last order against load, and places the next, of at least floor.
-func (f *forecaster) observe(load float64, forecast nowcast.Forecast, meanLoad, floor float64) {
+// observe scores the last order against load, and places the next, of at least floor and surge.
+func (f *forecaster) observe(load float64, forecast nowcast.Forecast, meanLoad, floor, surge float64) {
 	if f.readings++; f.readings > settleSteps {
 		f.budget.record(f.orders.judge(load))
 	}
@@ -61,8 +61,11 @@ func (f *forecaster) observe(load float64, forecast nowcast.Forecast, meanLoad, 
 		// Demand that has lasted two readings and is not falling is served, whatever the forecast says.
 		floor = max(floor, whole(min(load, f.loads[1])))
 	}
+	// Pods that are in use stay.
+	floor = max(floor, min(f.orders.current(), whole(load)))
+	f.floor = floor
 	f.bought = f.cheapest(f.refine(forecast.Rungs), meanLoad)
-	f.orders.place(max(floor, whole(f.bought)))
+	f.orders.place(max(floor, surge, whole(f.bought)))
 }
 
 // refine adds counts between the rungs, the present one among them, so that it can be kept.
@@ -106,7 +109,7 @@ func (f *forecaster) cheapest(candidates []nowcast.Rung, meanLoad float64) float
 
 func (f *forecaster) resize(factor float64) {
 	f.orders.resize(factor)
-	f.bought = whole(f.bought * factor)
+	f.bought, f.floor = whole(f.bought*factor), whole(f.floor*factor)
 	for i := range f.loads {
 		f.loads[i] *= factor
 	}

@@ -18,6 +18,9 @@ func (o orders) place(count float64) {
 	o[len(o)-1] = count
 }
 
+// raise lifts the current order to at least count.
+func (o orders) raise(count float64) { o[len(o)-1] = max(o.current(), count) }
+
 func (o orders) hold() { o.place(o.current()) }
 
 // judge says how the ready pods met a load. Scale-down removes the newest

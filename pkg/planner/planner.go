@@ -20,6 +20,8 @@ import (
 const (
 	// saturationHeadroom is ordered above a saturated reading, so that the true demand comes into view.
 	saturationHeadroom = 1.25
+	// novelHeadroom is ordered above demand that the model has never seen the like of.
+	novelHeadroom = 1.1
 	// maxPodDrift is the factor by which pods may change in size before the model is rebuilt for them.
 	maxPodDrift = 2
 )
@@ -36,6 +38,9 @@ type Planner struct {
 	authority authority
 	orders    orders
 	ledger    ledger
+	evidence  evidence
+	// held is set while the order waits to see whether a low reading lasts.
+	held bool
 	// expected is the model's median, in pods.
 	expected float64
 	// exact is the last reading that was neither missing nor saturated.
@@ -60,6 +65,7 @@ func New(config Config, start time.Time) *Planner {
 		authority: newAuthority(config),
 		orders:    newOrders(config),
 		ledger:    newLedger(config),
+		evidence:  newEvidence(config),
 	}
 }
 
@@ -84,11 +90,14 @@ func (p *Planner) Plan() Plan {
 // Outlook returns the orders expected in the steps after the one that begins at Next. It changes nothing.
 func (p *Planner) Outlook(steps int) []int32 {
 	outlook := make([]int32, max(0, steps))
+	base := max(p.forecast.bought, p.forecast.floor)
+	// A rush that has come early must not be multiplied by the usual one.
+	ceiling := max(base, whole(p.ceiling()))
 	for i := range outlook {
 		order := p.orders.current()
 		if p.authority.standing == trusted {
-			order = max(1, math.Round(p.forecast.bought*p.model.Trend(0, i+1)), p.surge(i+1))
-			if p.exact.age > 0 {
+			order = max(1, min(ceiling, math.Round(base*p.model.Trend(0, i+1))), p.surge(i+1))
+			if p.exact.age > 0 || p.held {
 				order = max(order, p.orders.current())
 			}
 		}
@@ -103,8 +112,9 @@ func (p *Planner) Observe(demand float64) {
 		p.skip()
 		return
 	}
-	load := p.load(demand)
-	p.plan(load, p.model.Observe(load*p.podSize(), p.podSize()), 0)
+	read := p.load(demand)
+	load := p.credible(read)
+	p.plan(read, load, p.model.Observe(load*p.podSize(), p.podSize()), 0)
 	p.exact = reading{load: load}
 }
 
@@ -116,35 +126,55 @@ func (p *Planner) ObserveAtLeast(demand float64) {
 		return
 	}
 	p.exact.age++
-	floor := max(p.orders.current(), whole(p.load(demand)*saturationHeadroom))
-	load := min(math.MaxInt32, max(p.load(demand), p.exact.load*p.model.Trend(-p.exact.age, 0)))
-	p.plan(load, p.model.ObserveAtLeast(load*p.podSize(), p.podSize()), floor)
+	read := p.load(demand)
+	load := p.credible(read)
+	floor := max(p.orders.current(), whole(load*saturationHeadroom))
+	load = min(math.MaxInt32, max(load, p.exact.load*p.model.Trend(-p.exact.age, 0)))
+	p.plan(read, load, p.model.ObserveAtLeast(load*p.podSize(), p.podSize()), floor)
 }
 
-// plan scores the step that has ended and places the order for the next.
-func (p *Planner) plan(load float64, forecast nowcast.Forecast, floor float64) {
+// credible cuts a reading far above all before it down to size, until it has lasted.
+func (p *Planner) credible(read float64) float64 {
+	if plausible := p.model.Plausible(read * p.podSize()); plausible < read*p.podSize() {
+		return max(plausible/p.podSize(), p.evidence.lasting(read))
+	}
+	return read
+}
+
+// plan scores the step that has ended and places the order for the next. It takes the load as read and as believed.
+func (p *Planner) plan(read, load float64, forecast nowcast.Forecast, floor float64) {
 	p.next = p.next.Add(p.config.Step)
-	p.ledger.add(p.orders.judge(load))
+	p.ledger.add(p.orders.judge(max(read, load)))
 	meanLoad := p.model.Mean() / p.podSize()
 	p.authority.score(p.forecast.orders, p.reactive.orders, load, meanLoad, p.forecast.price(meanLoad))
 
 	p.expected = forecast.Median
-	p.reactive.observe(load)
-	p.forecast.observe(load, forecast, meanLoad, p.surge(0))
+	p.reactive.observe(load, p.ceiling())
+	novel := 0.0
+	if p.model.Novel(p.evidence.lasting(load) * p.podSize()) {
+		novel = whole(p.reactive.peak() * novelHeadroom)
+	}
+	p.forecast.observe(load, forecast, meanLoad, novel, p.surge(0))
 	inCharge := &p.reactive.orders
 	if p.authority.standing == trusted {
 		inCharge = &p.forecast.orders
 	}
-	p.orders.place(max(floor, inCharge.current()))
+	chosen := max(floor, novel, inCharge.current())
+	hold := min(p.orders.current(), p.evidence.beforeDip(load))
+	p.evidence.add(read, chosen)
+	p.held = hold > 0
+	inCharge.raise(hold)
+	p.orders.place(max(chosen, hold))
 }
 
-// skip passes a step without a reading. The order holds, or rises for a recurring surge.
+// skip passes a step without a reading. The order holds, takes back
+// what it lost to partial readings, or rises for a recurring surge.
 func (p *Planner) skip() {
 	p.next = p.next.Add(p.config.Step)
 	p.ledger.add(unscored)
 	p.model.Skip()
 	p.exact.age++
-	order := p.orders.current()
+	order := max(p.orders.current(), p.evidence.gap())
 	if p.authority.standing == trusted {
 		order = max(order, p.surge(0))
 	}
@@ -172,6 +202,7 @@ func (p *Planner) resize(factor float64) {
 	p.orders.resize(factor)
 	p.reactive.resize(factor)
 	p.forecast.resize(factor)
+	p.evidence.resize(factor)
 	p.expected *= factor
 	p.exact.load *= factor
 }
@@ -193,6 +224,8 @@ func (p *Planner) rebuild() {
 func (p *Planner) surge(ahead int) float64 {
 	return float64(pods.Enough(p.model.Surge(ahead) / p.podSize()))
 }
+
+func (p *Planner) ceiling() float64 { return p.model.Ceiling() / p.podSize() }
 
 func (p *Planner) podSize() float64 { return p.config.PodCapacity / p.unit }
 

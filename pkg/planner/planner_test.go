@@ -42,7 +42,7 @@ func reasons(plans []planner.Plan) (whys []string) {
 
 func TestAFailingForecastStepsAsideAndReturns(t *testing.T) {
 	// A large daily surge stops for good, and the forecast goes on ordering for it.
-	surges := func(d float64) float64 { return 10 * during(math.Mod(d, 1), 0.5, 0.6, during(d, 0, 10, 20)) }
+	surges := func(d float64) float64 { return 10 * during(math.Mod(d, 1), 0.5, 0.6, during(d, 0, 10, 30)) }
 	r := replay(standard, record(surges, 28, standard.Step))
 	before, failing, after := r.plans[10*perDay], r.plans[13*perDay], r.Plan()
 	if before.Policy != planner.PolicyForecast || after.Policy != planner.PolicyForecast {

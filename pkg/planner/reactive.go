@@ -28,12 +28,17 @@ func newReactive(config Config) reactive {
 	}
 }
 
-func (r *reactive) observe(load float64) {
+// observe places the next order. A run of misses on a ramp widens the margin
+// just as the ramp ends, so the margin reaches no further than ceiling.
+func (r *reactive) observe(load, ceiling float64) {
 	r.margin.record(r.orders.judge(load))
 	copy(r.loads, r.loads[1:])
 	r.loads[len(r.loads)-1] = load
-	r.orders.place(whole(slices.Max(r.loads) * (1 + r.margin.factor())))
+	peak := r.peak()
+	r.orders.place(whole(min(peak*(1+r.margin.factor()), max(peak*novelHeadroom, ceiling))))
 }
+
+func (r *reactive) peak() float64 { return slices.Max(r.loads) }
 
 func (r *reactive) resize(factor float64) {
 	r.orders.resize(factor)
