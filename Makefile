@@ -23,10 +23,11 @@ build: ## Write bin/bellows
 	go build -o bin/bellows ./services/cmd/bellows
 
 # The programs come first, so that installing them does not count against a test's time limit.
+# No result is cached, because Go cannot see that some tests run a bellows that they build.
 .PHONY: test
 test: bin/localcluster ## Run all tests, those on a real control plane included
 	@bin/localcluster programs
-	go test -p 1 -timeout 20m ./...
+	go test -count=1 -p 2 -timeout 20m ./...
 
 .PHONY: lint
 lint: $(TOOLS)/golangci-lint $(TOOLS)/buf ## Run go vet, golangci-lint and buf lint
