@@ -62,6 +62,8 @@ func Paced(verdict Verdict, step gray.Step) Verdict {
 		tell("The change is %s %s, because %s. It resumes after a cool-down without anomaly.", done, step.Counts, step.Alarm.Why)
 	case change.Percent == 0 && step.Wait == gray.ForCheck:
 		tell("The change to %d waits for the stability checkers.", change.To)
+	case step.Wait == gray.ForBrake:
+		tell("The fleet's brake keeps the parked pods: %s.", step.Counts)
 	case step.Online == change.To && step.Wait != gray.ForPods:
 		tell("Observing with %s.", step.Counts)
 	default:
