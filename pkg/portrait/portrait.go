@@ -32,6 +32,15 @@ func (c Curve) At(t time.Time) (replicas int32, until time.Time, ok bool) {
 	return c[next-1].Replicas, until, true
 }
 
+// AtLeast returns a copy of the curve that never asks for less than a count.
+func (c Curve) AtLeast(replicas int32) Curve {
+	raised := slices.Clone(c)
+	for i := range raised {
+		raised[i].Replicas = max(raised[i].Replicas, replicas)
+	}
+	return raised
+}
+
 // Highest returns the curve that is at every instant the highest of the given ones.
 func Highest(curves ...Curve) Curve {
 	points := slices.Concat(curves...)

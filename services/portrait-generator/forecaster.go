@@ -24,6 +24,8 @@ const (
 	loadTimeout = 3 * time.Minute
 	// A pod that has been ready this long has been scraped often enough to have a rate.
 	scrapedAfter = 3 * time.Minute
+	// The first rates of a new series are too low, and a few readings are no evidence for shrinking.
+	leastEvidence = 5 * time.Minute
 )
 
 var (
@@ -39,8 +41,9 @@ type forecaster struct {
 	settings portrait.Forecast
 
 	config planner.Config
-	// planner is nil until the metric's first value.
+	// planner is nil until the metric's first value, which is that of the step at began.
 	planner *planner.Planner
+	began   time.Time
 	// next is the first step that has not been read, and zero before the first read.
 	next time.Time
 	// gap says that the last step had no value.
@@ -62,7 +65,10 @@ func (f *forecaster) read(ctx context.Context, s subject) reading {
 	}
 	var r reading
 	if f.planner != nil {
-		r = f.describe(f.planner.Plan())
+		if r = f.describe(f.planner.Plan()); f.next.Sub(f.began) < leastEvidence {
+			r.Curve = r.Curve.AtLeast(s.fleet.Replicas)
+			r.Why += ". No pod is removed in its first minutes"
+		}
 	}
 	if err != nil {
 		r.Err = failed(f.metric, err)
@@ -117,7 +123,7 @@ func (f *forecaster) catchUp(ctx context.Context, s subject, end time.Time) erro
 		if demand = demand.FromFirstValue(); len(demand.Values) == 0 {
 			return errNoReading
 		}
-		f.planner = planner.New(f.config, demand.Start)
+		f.planner, f.began = planner.New(f.config, demand.Start), demand.Start
 	}
 	for i, value := range demand.Values {
 		f.gap = math.IsNaN(value)

@@ -127,6 +127,13 @@ func TestWithAShortHistoryAForecastReactsAndSaysSo(tt *testing.T) {
 	t.eventually(t.follows("web"), t.active("web", "Reactive policy", "history"))
 }
 
+func TestAForecastRemovesNoPodOnItsFirstReadings(tt *testing.T) {
+	t := parallelTenant(tt)
+	t.playGauge("queue", 90*time.Second, standin.Constant(5))
+	t.apply(deployment("web", 4), scaler("web", predictive("", external("queue", "10"))))
+	t.eventually(t.active("web", "asks for 4", "first minutes"), t.replicas("web", 4))
+}
+
 func TestWithoutTheLatestMinuteAForecastLowersNothing(t *testing.T) {
 	t.Parallel()
 	// Each writes three hours that need one pod or two, and whose end cannot be used.
