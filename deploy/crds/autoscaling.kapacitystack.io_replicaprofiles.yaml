@@ -32,6 +32,12 @@ spec:
     - jsonPath: .status.onlineReplicas
       name: Online
       type: integer
+    - jsonPath: .status.cutoffReplicas
+      name: Cutoff
+      type: integer
+    - jsonPath: .status.standbyReplicas
+      name: Standby
+      type: integer
     - jsonPath: .spec.allowedScalingDirection
       name: Direction
       type: string

@@ -142,7 +142,7 @@ func TestTheRealForecasterTripsItOnlyWhenSurprised(t *testing.T) {
 				for !p.Next().Add(portrait.Step).After(w.now) {
 					p.Observe(demand(p.Next()))
 				}
-				w.apps.show(kapacity.PortraitPredictive, portrait.Orders(p)...)
+				w.apps.show(kapacity.PortraitPredictive, portrait.Forecast{}.Orders(p)...)
 				w.run(portrait.Step)
 			}
 			if w.trips != c.trips || w.apps[0].count > 5 {

@@ -31,7 +31,7 @@ func Missing[T ~string](path *field.Path, selectedType T) error {
 
 // NotAllowed says that a field needs the administrator's leave, which a flag gives. The text continues a sentence that the field begins.
 func NotAllowed(path *field.Path, flag, format string, args ...any) error {
-	return &Flaw{kapacity.ReasonNotAllowed, fmt.Sprintf("%s %s; the administrator allows that with --%s", path, fmt.Sprintf(format, args...), flag)}
+	return &Flaw{kapacity.ReasonNotAllowed, fmt.Sprintf("%s %s; the administrator allows that with portrait-generator's --%s", path, fmt.Sprintf(format, args...), flag)}
 }
 
 // Conflict says that something else holds what an object needs.

@@ -19,7 +19,7 @@ func TestAFlawNamesItsFieldAndKeepsItsReasonWhenWrapped(t *testing.T) {
 	}{
 		{flaw.Invalid(path, "is %q", "100%d"), "InvalidSpec", `spec.crons[1] is "100%d"`},
 		{flaw.Missing(path, "Cron"), "InvalidSpec", "spec.crons[1] must be set when the type is Cron"},
-		{flaw.NotAllowed(path, "magic", "asks for magic"), "NotAllowed", "spec.crons[1] asks for magic; the administrator allows that with --magic"},
+		{flaw.NotAllowed(path, "magic", "asks for magic"), "NotAllowed", "spec.crons[1] asks for magic; the administrator allows that with portrait-generator's --magic"},
 		{flaw.Conflict("HPA %s has it", "web"), "Conflict", "HPA web has it"},
 		{errors.New("timed out"), "Other", "timed out"},
 	} {

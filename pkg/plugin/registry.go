@@ -56,7 +56,7 @@ func (r Registry) Has(name string) bool {
 
 // NotRegistered is the error of any call to a plug-in that a registry lacks.
 func NotRegistered(name string) error {
-	return fmt.Errorf("plug-in %q is not registered; the administrator does that with --plugin", name)
+	return fmt.Errorf("plug-in %q is not registered; the administrator does that with --plugin NAME=ADDRESS, on replica-controller or, for an algorithm, portrait-generator", name)
 }
 
 // Target names a workload to a plug-in.

@@ -114,12 +114,8 @@ func lead(startup time.Duration) time.Duration {
 	return (startup + readingDelay + Step - 1).Truncate(Step)
 }
 
-// Orders returns a planner's order for its next step, and those that it expects to follow.
-func Orders(p *planner.Planner) Curve {
-	return Forecast{}.Orders(p)
-}
-
-// Orders looks far enough ahead to fill the present bucket and the next.
+// Orders returns a planner's order for its next step, and those that it expects
+// to follow. It looks far enough ahead to fill the present bucket and the next.
 func (f Forecast) Orders(p *planner.Planner) Curve {
 	plan := p.Plan()
 	if !plan.Known {

@@ -2,6 +2,7 @@ package portrait
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -106,6 +107,11 @@ func parseAlgorithm(path *field.Path, spec kapacity.PortraitSpec) (Recipe, error
 	case "":
 		return Recipe{}, flaw.Invalid(algorithm.Child("type"), "must be KubeHPA, Forecast, ExternalJob or the name of a plug-in")
 	default:
+		for _, builtIn := range []kapacity.PortraitAlgorithmType{kapacity.AlgorithmKubeHPA, kapacity.AlgorithmForecast, kapacity.AlgorithmExternalJob} {
+			if strings.EqualFold(string(spec.Algorithm.Type), string(builtIn)) {
+				return Recipe{}, flaw.Invalid(algorithm.Child("type"), "is %q: it is spelled %s", spec.Algorithm.Type, builtIn)
+			}
+		}
 		return Recipe{Period: defaultSyncPeriod, Plugin: string(spec.Algorithm.Type)}, nil
 	}
 }

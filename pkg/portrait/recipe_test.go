@@ -148,11 +148,11 @@ func TestAForecastIsTunedToThePods(t *testing.T) {
 
 func TestOrdersBeginWithThePlanAndLookAhead(t *testing.T) {
 	p := planner.New(planner.Config{Step: portrait.Step, Startup: time.Minute, Risk: 0.01, PodCapacity: 1}, now)
-	if curve := portrait.Orders(p); curve != nil {
+	if curve := (portrait.Forecast{}).Orders(p); curve != nil {
 		t.Errorf("before any reading the orders are %v", curve)
 	}
 	p.Observe(10)
-	curve := portrait.Orders(p)
+	curve := portrait.Forecast{}.Orders(p)
 	replicas, until, ok := curve.At(p.Next())
 	if !ok || replicas != p.Plan().Replicas || until.Sub(p.Next()) != 2*portrait.Step || curve[len(curve)-1].Time.Sub(p.Next()) != 15*portrait.Step {
 		t.Errorf("the orders for %+v are %v", p.Plan(), curve)

@@ -59,7 +59,7 @@ func Paced(verdict Verdict, step gray.Step) Verdict {
 		if step.Alarm.Action == kapacity.StabilizationRollback {
 			verdict.Reason, done = kapacity.ReasonStabilityRolledBack, "rolled back to"
 		}
-		tell("The change is %s %s, because %s. It resumes after a cool-down without anomaly.", done, step.Counts, step.Alarm.Why)
+		tell("The change is %s %s, because %s. It resumes once every checker has passed for its cool-down; a metric that is absent must be exported, from zero, or its checker removed.", done, step.Counts, step.Alarm.Why)
 	case change.Percent == 0 && step.Wait == gray.ForCheck:
 		tell("The change to %d waits for the stability checkers.", change.To)
 	case step.Wait == gray.ForBrake:

@@ -67,7 +67,9 @@ func (o Options) restConfig() (*rest.Config, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = o.Kubeconfig
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
-	if err != nil {
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("there is no current cluster: give --kubeconfig")
+	} else if err != nil {
 		return nil, fmt.Errorf("find the cluster (see --kubeconfig): %w", err)
 	}
 	// The default of 5 a second would take minutes to scale a fleet at the start of a cron window.

@@ -30,7 +30,7 @@ const (
 
 var (
 	errNoPrometheus = errors.New("a forecast needs history, and portrait-generator has no --prometheus-url")
-	errNoReading    = errors.New("the last minute has no value in Prometheus")
+	errNoReading    = errors.New("the last minute has no value in Prometheus, as is usual for a workload's first two minutes and a fault after them")
 )
 
 // A forecaster reads a metric's history once, and then each new minute. It
@@ -151,7 +151,8 @@ func (f *forecaster) checkCoverage(ctx context.Context, s subject) error {
 }
 
 func (f *forecaster) describe(plan planner.Plan) reading {
-	why := fmt.Sprintf("%s, %v ahead, by the %s policy; risk asked %.3g%%", f.metric, f.config.Startup, plan.Policy, 100*f.config.Risk)
+	why := fmt.Sprintf("%s at up to %s, %v ahead, by the %s policy; risk asked %.3g%%",
+		f.metric, f.metric.Format(f.metric.Target), f.config.Startup, plan.Policy, 100*f.config.Risk)
 	if plan.Scored >= 24*time.Hour {
 		// Any less, and every minute would move the figure and rewrite the condition.
 		why += fmt.Sprintf(", delivered %.1f%%", 100*plan.RiskDelivered)

@@ -58,7 +58,7 @@ func older(a, b metav1.Object) bool {
 // conflict returns why an object may not write the workload's count, if it may not.
 func (c claims) conflict(object metav1.Object, ref workload.Ref) error {
 	if len(c.hpas) > 0 {
-		return flaw.Conflict("HorizontalPodAutoscaler %s also scales %s; delete it, or compare with it in Preview", slices.Min(c.hpas), ref)
+		return flaw.Conflict("HorizontalPodAutoscaler %s also scales %s; delete it, make it the scaleTargetRef to raise only its floor, or compare with it in Preview", slices.Min(c.hpas), ref)
 	}
 	if c.holder.GetUID() != object.GetUID() {
 		return flaw.Conflict("%s %s is older and already scales %s; delete one of the two, or change spec.scaleTargetRef",

@@ -67,9 +67,9 @@ func (t *ihpaTurn) reportGray(report *conditions.Report) {
 	case step == nil: // It stays as it was while the change is frozen.
 	case step.Changing() && step.Online != step.Change.To:
 		conditions.Set(report, kapacity.GrayProgressing, true, kapacity.ReasonReplicasNotMatchPortrait,
-			fmt.Sprintf("%s, on the way to %d.", step.Counts, step.Change.To))
+			fmt.Sprintf("This step asks for %s, on the way to %d.", step.Counts, step.Change.To))
 	default:
-		conditions.Set(report, kapacity.GrayProgressing, false, kapacity.ReasonReplicasMatchPortrait, fmt.Sprintf("%s.", step.Counts))
+		conditions.Set(report, kapacity.GrayProgressing, false, kapacity.ReasonReplicasMatchPortrait, fmt.Sprintf("The ReplicaProfile asks for %s.", step.Counts))
 	}
 }
 

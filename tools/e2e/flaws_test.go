@@ -28,6 +28,7 @@ func TestABadIHPANamesItsFieldAndHurtsOnlyItself(tt *testing.T) {
 		{bad(reactive("{type: Pods, pods: {metric: {name: rps}, target: {type: NA}}}")), invalid, "pods.target.averageValue"},
 		{bad(reactive(external("queue", "0"))), invalid, "external.target.averageValue"},
 		{bad(predictive("risk: 5", cpu(80))), invalid, "config.risk"},
+		{bad("{type: Dynamic, priority: 1, dynamic: {portraitType: Predictive, algorithm: {type: forecast}}}"), invalid, "it is spelled Forecast"},
 		{bad(predictive("rsik: 0.01", cpu(80))), invalid, "config.rsik"},
 		{scaler("", lower, reactive(cpu(50)), reactive(cpu(60))), invalid, "portraitProviders[2].dynamic.portraitType"},
 		{scaler("", lower).annotated("bellows.dev/scale-down-window: soon"), invalid, "scale-down-window"},

@@ -18,7 +18,7 @@ import (
 // controllers leaves out those for volumes, clouds and certificates, and the
 // one that would evict the pods of nodes that send no heartbeat.
 var controllers = []string{
-	"clusterrole-aggregation", "cronjob", "daemonset", "deployment", "disruption", "endpointslice",
+	"clusterrole-aggregation", "cronjob", "daemonset", "deployment", "disruption", "endpoint", "endpointslice",
 	"garbagecollector", "horizontalpodautoscaling", "job", "namespace", "podgc", "replicaset",
 	"replicationcontroller", "resourcequota", "serviceaccount", "statefulset",
 }

@@ -14,6 +14,8 @@ import (
 // +kubebuilder:printcolumn:name=Target,type=string,JSONPath=`.spec.scaleTargetRef.name`
 // +kubebuilder:printcolumn:name=Wanted,type=integer,JSONPath=`.spec.onlineReplicas`
 // +kubebuilder:printcolumn:name=Online,type=integer,JSONPath=`.status.onlineReplicas`
+// +kubebuilder:printcolumn:name=Cutoff,type=integer,JSONPath=`.status.cutoffReplicas`
+// +kubebuilder:printcolumn:name=Standby,type=integer,JSONPath=`.status.standbyReplicas`
 // +kubebuilder:printcolumn:name=Direction,type=string,JSONPath=`.spec.allowedScalingDirection`
 // +kubebuilder:printcolumn:name=Ensured,type=string,JSONPath=`.status.conditions[?(@.type=="Ensured")].status`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`

@@ -4,6 +4,7 @@ package operate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -42,7 +43,9 @@ func (f *clusterFlags) connect() (c cluster, err error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = f.kubeconfig
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).ClientConfig()
-	if err != nil {
+	if clientcmd.IsEmptyConfig(err) {
+		return c, errors.New("there is no current cluster: give --kubeconfig or --context")
+	} else if err != nil {
 		return c, fmt.Errorf("find the cluster (see --kubeconfig and --context): %w", err)
 	}
 	config.Timeout = f.timeout

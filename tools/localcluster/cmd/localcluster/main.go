@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -29,8 +28,9 @@ func main() {
 
 func rootCommand() *cobra.Command {
 	var (
-		dir, bellows string
-		h            home
+		dir     string
+		bellows launch
+		h       home
 	)
 	root := &cobra.Command{
 		Use:               "localcluster",
@@ -58,7 +58,7 @@ func rootCommand() *cobra.Command {
 		RunE:   func(cmd *cobra.Command, _ []string) error { return supervise(cmd.Context(), h, bellows) },
 	}
 	for _, cmd := range []*cobra.Command{upCommand, superviseCommand} {
-		cmd.Flags().StringVar(&bellows, "bellows", filepath.Join("bin", "bellows"), "the bellows command")
+		bellows.addFlags(cmd.Flags())
 	}
 	root.AddCommand(upCommand, superviseCommand, &cobra.Command{
 		Use:   "down",

@@ -18,7 +18,7 @@ import (
 const restartPause = 2 * time.Second
 
 // supervise runs the cluster until ctx ends.
-func supervise(ctx context.Context, h home, bellows string) (err error) {
+func supervise(ctx context.Context, h home, bellows launch) (err error) {
 	log, err := zap.NewDevelopment(zap.WithCaller(false), zap.AddStacktrace(zap.FatalLevel))
 	if err != nil {
 		return err
@@ -33,12 +33,12 @@ func supervise(ctx context.Context, h home, bellows string) (err error) {
 	}
 	defer func() { err = errors.Join(err, h.tidy()) }()
 
-	cluster, err := localcluster.Start(ctx, localcluster.Options{Dir: h.clusterDir(), Bellows: bellows})
+	cluster, err := localcluster.Start(ctx, bellows.options(h.clusterDir()))
 	if err != nil {
 		return err
 	}
 	defer cluster.Stop()
-	if err := h.writeEnv(ctx, cluster, bellows); err != nil {
+	if err := h.writeEnv(ctx, cluster, bellows.command); err != nil {
 		return err
 	}
 	log.Info("The cluster is ready")

@@ -13,8 +13,8 @@ import (
 	"github.com/bellows-autoscaler/bellows/tools/localcluster/programs"
 )
 
-func up(ctx context.Context, h home, bellows string, out io.Writer) error {
-	if _, err := exec.LookPath(bellows); err != nil {
+func up(ctx context.Context, h home, bellows launch, out io.Writer) error {
+	if _, err := exec.LookPath(bellows.command); err != nil {
 		return fmt.Errorf("%w; make build writes bin/bellows", err)
 	}
 	// Here and not in the supervisor, so that the user sees what takes the time.
@@ -32,7 +32,7 @@ func up(ctx context.Context, h home, bellows string, out io.Writer) error {
 		fmt.Fprintln(out, "Starting a control plane, Prometheus and Bellows on loopback.")
 		err = startSupervisor(ctx, h, bellows)
 	} else {
-		fmt.Fprintln(out, "The cluster has been started before, and keeps the build that it had then.")
+		fmt.Fprintln(out, "The cluster has been started before, and keeps the build and flags that it had then.")
 		err = h.awaitReady(ctx, func() bool { return false })
 	}
 	if err != nil {
@@ -43,7 +43,7 @@ func up(ctx context.Context, h home, bellows string, out io.Writer) error {
 }
 
 // startSupervisor leaves a copy of this command running, in a session of its own.
-func startSupervisor(ctx context.Context, h home, bellows string) error {
+func startSupervisor(ctx context.Context, h home, bellows launch) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -53,7 +53,7 @@ func startSupervisor(ctx context.Context, h home, bellows string) error {
 		return err
 	}
 	defer log.Close()
-	cmd := exec.CommandContext(context.WithoutCancel(ctx), self, "supervise", "--dir", string(h), "--bellows", bellows)
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), self, append([]string{"supervise", "--dir", string(h)}, bellows.args()...)...)
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
