@@ -54,7 +54,20 @@ type HPARun struct {
 
 // Replicas backtests Bellows and two HPAs on a workload's total demand. Given a
 // pod capacity, each of Bellows's orders depends only on the steps before it.
+// A history that is too short for a verdict gives ErrTooShort.
 func Replicas(ctx context.Context, demand series.Series, options Options) (*Result, error) {
+	result, err := compare(ctx, demand, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkJudgeable(result.Demand, result.FirstScored()); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// compare runs the scalers on a history of any length.
+func compare(ctx context.Context, demand series.Series, options Options) (*Result, error) {
 	demand, err := usable(demand)
 	if err != nil {
 		return nil, err

@@ -22,9 +22,10 @@ func shopDays(days time.Duration) series.Series {
 	return shop.New(monday.Add(18*time.Hour)).History(monday, days*day, 5*time.Minute)
 }
 
+// mustBacktest also takes histories that are too short for a verdict.
 func mustBacktest(t *testing.T, demand series.Series, options Options) *Result {
 	t.Helper()
-	result, err := Replicas(t.Context(), demand, options)
+	result, err := compare(t.Context(), demand, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,17 +100,17 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		options  Options
 		tooLarge bool
 	}{
-		"2000001 steps":           {demand: minutes(make([]float64, MaxSteps+1)...), tooLarge: true},
-		"startup is 7h":           {demand, Options{Startup: new(7 * time.Hour)}, true},
-		"step is 0s":              {demand: series.Series{Values: demand.Values}},
-		"no measurement of":       {demand: minutes(gap, -1, math.Inf(1))},
-		"no measurement to score": {demand: minutes(1, 1, gap, gap)},
-		"zero throughout":         {demand: minutes(0, 0)},
-		"same unit":               {demand, Options{PodCapacity: 1e-12}, false},
-		"risk is NaN":             {demand, Options{Risk: math.NaN()}, false},
-		"bounded by 5 and 2":      {demand, Options{Bounds: replicas.Bounds{Min: 5, Max: 2}}, false},
-		"target is -1":            {demand, Options{HPA: HPAOptions{Target: -1}}, false},
-		"window is 2h":            {demand, Options{HPA: HPAOptions{ScaleDownWindow: new(2 * time.Hour)}}, false},
+		"2000001 steps":      {demand: minutes(make([]float64, MaxSteps+1)...), tooLarge: true},
+		"startup is 3h":      {demand, Options{Startup: new(3 * time.Hour)}, true},
+		"step is 0s":         {demand: series.Series{Values: demand.Values}},
+		"no measurement of":  {demand: minutes(gap, -1, math.Inf(1))},
+		"0s measured after":  {demand: minutes(1, 1, gap, gap)},
+		"zero throughout":    {demand: minutes(0, 0)},
+		"same unit":          {demand, Options{PodCapacity: 1e-12}, false},
+		"risk is NaN":        {demand, Options{Risk: math.NaN()}, false},
+		"bounded by 5 and 2": {demand, Options{Bounds: replicas.Bounds{Min: 5, Max: 2}}, false},
+		"target is -1":       {demand, Options{HPA: HPAOptions{Target: -1}}, false},
+		"window is 2h":       {demand, Options{HPA: HPAOptions{ScaleDownWindow: new(2 * time.Hour)}}, false},
 	} {
 		_, err := Replicas(t.Context(), test.demand, test.options)
 		if err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, ErrTooLarge) != test.tooLarge {
@@ -167,5 +168,22 @@ func TestForecastRefusals(t *testing.T) {
 	_, err := Forecast(t.Context(), seconds, time.Minute)
 	if _, ok := errors.AsType[*forecast.ShortHistoryError](err); !ok {
 		t.Errorf("one second of history: got %v, want a ShortHistoryError", err)
+	}
+}
+
+func TestTooLittleHistoryGetsNoVerdict(t *testing.T) {
+	steady := func(steps int) []float64 { return slices.Repeat([]float64{3}, steps) }
+	for want, demand := range map[string]series.Series{
+		"spans 1m, with 0s measured":       minutes(3),
+		"needs 2h there; wait":             minutes(steady(239)...),
+		"needs 1d there; wait":             {Start: monday, Step: time.Hour, Values: steady(40)},
+		"needs 2h there; the rest is gaps": minutes(slices.Concat(steady(9), slices.Repeat([]float64{gap}, 900), steady(9))...),
+	} {
+		if _, err := Replicas(t.Context(), demand, Options{}); !errors.Is(err, ErrTooShort) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want ErrTooShort with %q", err, want)
+		}
+	}
+	if _, err := Replicas(t.Context(), minutes(steady(240)...), Options{}); err != nil {
+		t.Errorf("four hours: %v", err)
 	}
 }

@@ -61,7 +61,7 @@ func NewCourse(demand series.Series, podCapacity float64, startup time.Duration)
 		}
 	}
 	if c.measured == 0 {
-		return nil, fmt.Errorf("%w to score after the warm-up of %s: give a longer one", ErrTooShort, FormatDuration(c.WarmUp()))
+		return nil, checkJudgeable(demand, c.first)
 	}
 	return c, nil
 }

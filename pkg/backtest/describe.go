@@ -27,8 +27,15 @@ func (r *Result) Facts() []Fact {
 		{"Start-up time", s.describeStartup()},
 		{"Risk budget", remark(FormatShare(s.Risk)+" of the time under capacity", s.Chosen.Risk, "chosen")},
 		{"Replicas", formatBounds(s.Bounds)},
-		{"HPA", remark(s.HPA.String(), s.Chosen.HPATarget, "chosen")},
+		{s.presentKind(), remark(s.HPA.String(), s.Chosen.HPATarget, "chosen")},
 	}
+}
+
+func (s Settings) presentKind() string {
+	if s.PresentIsIHPA {
+		return "IHPA"
+	}
+	return "HPA"
 }
 
 func (s Settings) describeStartup() string {

@@ -16,8 +16,8 @@ const day = 24 * time.Hour
 const (
 	// MaxSteps is the longest history, almost four years of minutes.
 	MaxSteps = 2_000_000
-	// MaxStartup is the longest start-up time.
-	MaxStartup = 6 * time.Hour
+	// MaxStartup is the longest start-up time, which is the longest that an IHPA takes.
+	MaxStartup = 2 * time.Hour
 	// MaxHorizon and MaxHorizonSteps both bound a forecast.
 	MaxHorizon      = 90 * day
 	MaxHorizonSteps = 200_000
@@ -26,8 +26,29 @@ const (
 // ErrTooLarge is wrapped by the error for a request that is past a limit.
 var ErrTooLarge = errors.New("past the limit")
 
-// ErrTooShort is wrapped by the error for a history with nothing to learn from, or nothing to score.
-var ErrTooShort = errors.New("the history holds no measurement")
+// The least that must be measured after the warm-up. On less, a verdict is chance and the manifest's bounds are a guess.
+const (
+	leastJudged      = 2 * time.Hour
+	leastJudgedSteps = 24
+)
+
+// ErrTooShort is wrapped by the error for a history with nothing to learn from, or too little to score.
+var ErrTooShort = errors.New("too little history")
+
+// checkJudgeable refuses a history with too few measurements from the first scored step on.
+func checkJudgeable(demand series.Series, first int) error {
+	scored := demand.Values[first:]
+	have, need := time.Duration(len(measured(scored)))*demand.Step, max(leastJudged, leastJudgedSteps*demand.Step)
+	if have >= need {
+		return nil
+	}
+	cure := "wait until more is recorded, or give a longer history"
+	if time.Duration(len(scored))*demand.Step >= need {
+		cure = "the rest is gaps, so wait until more is recorded, or give a history with fewer gaps"
+	}
+	return fmt.Errorf("%w to judge: it spans %s, with %s measured after the warm-up, and a verdict needs %s there; %s (%s or more is best)",
+		ErrTooShort, FormatDuration(span(demand)), FormatDuration(have), FormatDuration(need), cure, FormatDuration(FullWarmUp+max(leastScored, need)))
+}
 
 // usable checks a history, and returns a copy in which negative and infinite
 // readings are gaps, as they are to the planner.
@@ -47,7 +68,7 @@ func usable(demand series.Series) (series.Series, error) {
 		}
 	}
 	if len(measured(demand.Values)) == 0 {
-		return series.Series{}, fmt.Errorf("%w of zero or more", ErrTooShort)
+		return series.Series{}, fmt.Errorf("%w: it holds no measurement of zero or more", ErrTooShort)
 	}
 	return demand, nil
 }

@@ -82,3 +82,14 @@ func TestSaturatedStepsDoNotLowerTheOrders(t *testing.T) {
 		t.Error("marks for too few steps were accepted")
 	}
 }
+
+func TestTheLongestStartupIsThatOfAnIHPA(t *testing.T) {
+	result := mustBacktest(t, minutes(1, 2, 3, 4), Options{Startup: new(MaxStartup)})
+	for startup, valid := range map[time.Duration]bool{MaxStartup: true, MaxStartup + time.Second: false} {
+		result.Settings.Startup = startup
+		_, err := portrait.Parse(field.NewPath("spec"), manifestOf(t, result, Workload{}).Spec.PortraitProviders[0].Dynamic.PortraitSpec)
+		if (err == nil) != valid {
+			t.Errorf("an IHPA with a startup of %v gives %v", startup, err)
+		}
+	}
+}

@@ -42,6 +42,8 @@ type Workload struct {
 	// Request is a pod's request for the metric's resource, in the demand's
 	// unit. With it, a target that is a whole percentage is a utilization, which follows later changes in pod size.
 	Request float64
+	// LeastMax is the lowest maxReplicas that takes nothing from the workload as it runs today.
+	LeastMax int32
 }
 
 // Manifest returns, as YAML, the IHPA that does live what Bellows did in the
@@ -69,6 +71,7 @@ func (r *Result) Manifest(workload Workload) ([]byte, error) {
 	if bounds.Max == Unbounded {
 		bounds.Max = int32(min(Unbounded, maxHeadroom*int64(slices.Max(r.Bellows.Orders))))
 	}
+	bounds.Max = max(bounds.Max, workload.LeastMax)
 	return yaml.Marshal(kapacity.IntelligentHorizontalPodAutoscaler{
 		TypeMeta:   metav1.TypeMeta{APIVersion: kapacity.GroupVersion.String(), Kind: kapacity.KindIHPA},
 		ObjectMeta: metav1.ObjectMeta{Name: cmp.Or(workload.IHPA, ref.Name), Namespace: workload.Namespace},
@@ -92,7 +95,9 @@ func (r *Result) Manifest(workload Workload) ([]byte, error) {
 
 // Advice says what to do with the workload's manifest.
 func (w Workload) Advice() string {
-	advice := "In Preview mode it changes nothing; set scaleMode to Auto, and remove any HPA, to let it scale. The metric's target is what one pod can serve, with no headroom."
+	advice := "In Preview mode it changes nothing; set scaleMode to Auto to let it scale. If the workload has an HPA, remove it, " +
+		"or keep it and name it in scaleTargetRef: the IHPA then only raises the HPA's floor, its minReplicas. " +
+		"The metric's target is what one pod can serve, with no headroom."
 	if w.IHPA != "" {
 		advice += " It is named " + w.IHPA + " so that it replaces no IHPA that you have. Only one can scale a workload."
 	}

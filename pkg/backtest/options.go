@@ -28,7 +28,7 @@ const (
 	Unbounded = math.MaxInt32
 )
 
-// maxScaleDownWindow is the longest that Kubernetes accepts.
+// maxScaleDownWindow is the longest that Kubernetes accepts. An IHPA may have a longer one.
 const maxScaleDownWindow = time.Hour
 
 // Options are what the caller knows. Each zero or nil field gets a sensible value.
@@ -72,6 +72,8 @@ type HPAOptions struct {
 	Bounds replicas.Bounds
 	// ScaleDownWindow is the stabilization window for scaling down.
 	ScaleDownWindow *time.Duration
+	// IsIHPA says that it is a Reactive IHPA, which follows the same rule.
+	IsIHPA bool
 }
 
 // Settings are Options with nothing left out.
@@ -84,7 +86,9 @@ type Settings struct {
 	Risk   float64
 	Bounds replicas.Bounds
 	HPA    HPA
-	Chosen Chosen
+	// PresentIsIHPA is HPAOptions.IsIHPA.
+	PresentIsIHPA bool
+	Chosen        Chosen
 }
 
 // Chosen marks the settings that the caller did not give.
@@ -105,11 +109,12 @@ func (o Options) settle(demand series.Series) (Settings, error) {
 	}
 	known := cmp.Or(o.Startup, o.PodStartup)
 	s := Settings{
-		PodCapacity: o.PodCapacity,
-		Startup:     valueOr(known, DefaultStartup),
-		Live:        o.Live,
-		Risk:        cmp.Or(o.Risk, planner.DefaultRisk),
-		Bounds:      boundsOr(o.Bounds, replicas.Bounds{Min: 1, Max: Unbounded}),
+		PodCapacity:   o.PodCapacity,
+		Startup:       valueOr(known, DefaultStartup),
+		Live:          o.Live,
+		PresentIsIHPA: o.HPA.IsIHPA,
+		Risk:          cmp.Or(o.Risk, planner.DefaultRisk),
+		Bounds:        boundsOr(o.Bounds, replicas.Bounds{Min: 1, Max: Unbounded}),
 		Chosen: Chosen{
 			PodCapacity: o.PodCapacity == 0,
 			Startup:     o.Startup == nil,
@@ -154,14 +159,14 @@ func (s Settings) validate(step time.Duration) error {
 	case s.Live && step != portrait.Step:
 		return fmt.Errorf("the history's step is %s: the live services read steps of %s", FormatDuration(step), FormatDuration(portrait.Step))
 	case s.Startup > MaxStartup:
-		return fmt.Errorf("startup is %s, %w of %s", FormatDuration(s.Startup), ErrTooLarge, FormatDuration(MaxStartup))
+		return fmt.Errorf("startup is %s, %w of %s, the longest that an IHPA takes", FormatDuration(s.Startup), ErrTooLarge, FormatDuration(MaxStartup))
 	case s.Bounds.Min < 1 || s.Bounds.Max < s.Bounds.Min:
 		return fmt.Errorf("replicas are bounded by %d and %d: the minimum must be from 1 to the maximum", s.Bounds.Min, s.Bounds.Max)
 	case s.HPA.Bounds.Min < 1 || s.HPA.Bounds.Max < s.HPA.Bounds.Min:
 		return fmt.Errorf("the HPA's replicas are bounded by %d and %d: the minimum must be from 1 to the maximum", s.HPA.Bounds.Min, s.HPA.Bounds.Max)
 	case !(s.HPA.Utilization > 0) || math.IsInf(s.HPA.Utilization, 1):
 		return fmt.Errorf("the HPA's target is %v of the pod capacity: it must be a finite share above 0", s.HPA.Utilization)
-	case s.HPA.ScaleDownWindow < 0 || s.HPA.ScaleDownWindow > maxScaleDownWindow:
+	case s.HPA.ScaleDownWindow < 0 || s.HPA.ScaleDownWindow > maxScaleDownWindow && !s.PresentIsIHPA:
 		return fmt.Errorf("the HPA's scale-down window is %s: Kubernetes accepts 0s to 1h", FormatDuration(s.HPA.ScaleDownWindow))
 	}
 	return nil

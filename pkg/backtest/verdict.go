@@ -54,20 +54,29 @@ func (r *Result) Verdict() Verdict {
 
 // Headline is the verdict in one sentence.
 func (r *Result) Headline() string {
-	budget := FormatShare(r.Settings.Risk)
+	ours := r.standing(r.Bellows.Score)
 	switch r.Verdict() {
 	case VerdictMissedBudget:
-		return fmt.Sprintf("Bellows missed the %s risk budget on this history.", budget)
+		return fmt.Sprintf("Bellows missed the %s risk budget on this history.", FormatShare(r.Settings.Risk))
 	case VerdictNoGain:
-		return fmt.Sprintf("Bellows would not help here: the %s keeps the %s risk budget and is as cheap, or cheaper.", r.PresentName(), budget)
+		return fmt.Sprintf("Bellows would not help here: the %s %s and is as cheap, or cheaper.", r.PresentName(), r.standing(r.Present.Score))
 	case VerdictTunedHPAAsGood:
-		return fmt.Sprintf("Bellows keeps the %s risk budget, but a well-tuned HPA would be as cheap, or cheaper.", budget)
+		return fmt.Sprintf("Bellows %s, but a well-tuned HPA would be as cheap, or cheaper.", ours)
 	default:
 		if r.Tuned == nil {
-			return fmt.Sprintf("Bellows keeps the %s risk budget, which no HPA setting does.", budget)
+			return fmt.Sprintf("Bellows %s, and no HPA setting that was tried does as well.", ours)
 		}
-		return fmt.Sprintf("Bellows keeps the %s risk budget with %s than the best-tuned HPA.", budget, comparePods(r.Bellows.Pods, r.Tuned.Pods))
+		return fmt.Sprintf("Bellows %s with %s than the best-tuned HPA.", ours, comparePods(r.Bellows.Pods, r.Tuned.Pods))
 	}
+}
+
+// standing words a score that counts as kept. One that needs the allowance is not said to keep the budget.
+func (r *Result) standing(score Score) string {
+	budget := FormatShare(r.Settings.Risk)
+	if score.ShortShare > r.Settings.Risk {
+		return fmt.Sprintf("runs a little over the %s risk budget (%s)", budget, FormatShare(score.ShortShare))
+	}
+	return fmt.Sprintf("keeps the %s risk budget", budget)
 }
 
 // PresentName names the present HPA, without claiming that an assumed one is the user's.
@@ -75,7 +84,7 @@ func (r *Result) PresentName() string {
 	if r.Settings.Chosen.HPATarget {
 		return "HPA at " + FormatShare(r.Settings.HPA.Utilization)
 	}
-	return "present HPA"
+	return "present " + r.Settings.presentKind()
 }
 
 // Findings are the sentences that back the headline.

@@ -22,6 +22,8 @@ func TestVerdict(t *testing.T) {
 		"no HPA keeps the budget":         {run(8, 0.01), hpa(7, 0.2), nil, VerdictHelps, "no HPA setting"},
 		"a saving too small to matter":    {run(9.9, 0.01), hpa(15, 0), hpa(10, 0.01), VerdictTunedHPAAsGood, "well-tuned HPA"},
 		"the present HPA is already good": {run(12, 0.01), hpa(11, 0.005), hpa(10, 0.01), VerdictNoGain, "would not help"},
+		"a little over is not kept":       {run(8, 0.0109), hpa(7, 0.2), hpa(10, 0.01), VerdictHelps, "Bellows runs a little over the 1% risk budget (1.09%)"},
+		"nor is it for the HPA":           {run(12, 0.01), hpa(11, 0.012), hpa(10, 0.01), VerdictNoGain, "HPA runs a little over"},
 		"cheap because it is short a lot": {run(5, 0.013), hpa(11, 0.005), hpa(10, 0.013), VerdictMissedBudget, "missed the 1%"},
 	} {
 		t.Run(name, func(t *testing.T) {

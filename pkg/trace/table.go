@@ -29,7 +29,8 @@ func readTable(text, choice string, n *notes) (recording, error) {
 	if err != nil {
 		return recording{}, err
 	}
-	timeCells, valueCells, err := t.cells(value, n)
+	labels := l.labelColumns(value)
+	timeCells, valueCells, err := t.cells(value, labels, n)
 	if err != nil {
 		return recording{}, err
 	}
@@ -45,7 +46,7 @@ func readTable(text, choice string, n *notes) (recording, error) {
 	for i := range times {
 		rec.samples[i] = sample{line: timeCells[i].line, time: times[i], value: values[i]}
 	}
-	return rec, nil
+	return rec, labels.checkNotStacked(rec.samples)
 }
 
 // checkLines applies the limits before any cell is allocated.
@@ -96,8 +97,8 @@ func (t table) chooseColumn(choice string, n *notes) (column, error) {
 	return column{}, fmt.Errorf("the file has %d value columns; choose one by name or number with --column: %s", len(numeric), numeric)
 }
 
-// cells returns the time and the value of each row of data.
-func (t table) cells(value column, n *notes) (times, values []cell, err error) {
+// cells returns the time and the value of each row of data, and adds the row to labels.
+func (t table) cells(value column, labels labelColumns, n *notes) (times, values []cell, err error) {
 	var (
 		skipped tally
 		footer  *cell // the first row without a time, an error unless no data follows
@@ -122,6 +123,7 @@ func (t table) cells(value column, n *notes) (times, values []cell, err error) {
 			if err := t.checkWidth(r, value); err != nil {
 				return nil, nil, err
 			}
+			labels.add(r)
 			times = append(times, when)
 			values = append(values, cell{line: r.line, text: r.at(value.index)})
 		}

@@ -32,7 +32,7 @@ func fromSeries(message *portraitv1.Series) (series.Series, error) {
 	case len(demand.Values) > maxSteps:
 		return series.Series{}, fmt.Errorf("demand has %d values, %w of %d: use a shorter span or a longer step", len(demand.Values), backtest.ErrTooLarge, maxSteps)
 	}
-	return demand, nil
+	return demand, backtest.CheckNotCounter(demand, "")
 }
 
 func fromHorizon(message *durationpb.Duration, step time.Duration) (time.Duration, error) {

@@ -133,6 +133,7 @@ func TestRefusalsHavePreciseCodes(t *testing.T) {
 		{forecast(few + `, "horizon": "-60s"`), invalid + "the horizon"},
 		{forecast(few + `, "horizon": "3000001s"`), tooLarge + "the horizon"},
 		{replay(demand("60s", "")), tooShort},
+		{replay(few), tooShort},
 		{replay(demand("60s", `1, "NaN"`)), tooShort},
 		{replay(demand("60s", strings.Repeat("1,", maxSteps)+"1")), tooLarge + "demand has 100001"},
 		{replay(few + `, "saturatedSteps": [4]`), invalid + "saturated_steps"},

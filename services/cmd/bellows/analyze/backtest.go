@@ -20,9 +20,20 @@ func BacktestCommand() *cobra.Command {
 		Short:   "Show what Bellows would have done on past load",
 		Example: "  bellows backtest replicas --example",
 		// Without these, cobra answers a mistyped subcommand with help and success.
-		Args: cobra.NoArgs,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if err := cobra.NoArgs(cmd, args); err != nil {
+				return fmt.Errorf("%w: a workload goes after the subcommand, as in \"bellows backtest replicas deployment/web\"", err)
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
+	cmd.SetFlagErrorFunc(func(failed *cobra.Command, err error) error {
+		if failed != cmd { // Subcommands inherit this function.
+			return err
+		}
+		return fmt.Errorf("%w: flags go with a subcommand, as in \"bellows backtest replicas --trace FILE\" or \"bellows backtest replicas deployment/web -n shop\"", err)
+	})
 	cmd.AddCommand(replicasCommand())
 	return cmd
 }
@@ -82,6 +93,10 @@ func (f *replicasFlags) run(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("cannot tell what one pod serves, so give --pod-capacity: %w", in.noCapacity)
 	}
 	in.notes = append(in.notes, in.optionNotes...)
+	if most := f.maxReplicas.value; most != nil && *most < in.workload.LeastMax {
+		in.notes = append(in.notes, fmt.Sprintf("--max-replicas %d is below the %d pods that the workload runs or an IHPA allows. The figures use %[1]d, and the manifest keeps %[2]d.",
+			*most, in.workload.LeastMax))
+	}
 	decisions, page := outputFile{flag: "--decisions", path: f.decisions}, outputFile{flag: "--report", path: f.report}
 	if err := checkOutputs(in.file, decisions, page); err != nil {
 		return err

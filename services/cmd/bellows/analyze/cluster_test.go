@@ -103,6 +103,7 @@ func inCluster(t *testing.T, changes objects) {
 }
 
 // answerQuery is a Prometheus in which all but throttling, and the metric absent, has been 3 for three days.
+// The counter requests_total rises.
 func answerQuery(w http.ResponseWriter, r *http.Request) {
 	number := func(name string) float64 {
 		value, _ := strconv.ParseFloat(r.FormValue(name), 64)
@@ -111,7 +112,11 @@ func answerQuery(w http.ResponseWriter, r *http.Request) {
 	var values [][]any
 	if query := r.FormValue("query"); !strings.Contains(query, "throttled") && !strings.Contains(query, "absent") {
 		for at, first := number("start"), float64(time.Now().Add(-3*day).Unix()); at <= number("end"); at += number("step") {
-			if at >= first {
+			switch {
+			case at < first:
+			case query == "requests_total":
+				values = append(values, []any{at, fmt.Sprint(at)})
+			default:
 				values = append(values, []any{at, "3"})
 			}
 		}

@@ -85,6 +85,7 @@ func wantAll(t *testing.T, text string, parts ...string) {
 func TestExampleExplainsItselfAndEndsWithTheManifest(t *testing.T) {
 	stdout, stderr := succeed(t, "backtest replicas --example")
 	wantAll(t, stdout, "generated", "5m (chosen)", "HPA at 70%", "Best-tuned HPA", "Pod starts")
+	wantAll(t, unwrapped(stdout), "only raises the HPA's floor")
 	if stderr != "" {
 		t.Errorf("standard error is no terminal, and got %q", stderr)
 	}
@@ -149,6 +150,10 @@ func TestMistakesAreNamedAndLeaveNoFiles(t *testing.T) {
 	const replicas = "backtest replicas --trace trace.csv "
 	for line, want := range map[string]string{
 		"backtest replica":                                           "unknown command",
+		"backtest --trace trace.csv":                                 "bellows backtest replicas --trace",
+		"backtest deployment/web":                                    "bellows backtest replicas deployment/web",
+		"preview web.yaml":                                           "bellows preview -f web.yaml",
+		replicas + "--startup 3h":                                    "limit of 2h",
 		"backtest replicas":                                          "--trace FILE",
 		"forecast --trace missing.csv":                               "missing.csv",
 		"forecast --example --column 2":                              "--column",
@@ -189,5 +194,24 @@ func TestAFailedWriteKeepsTheOldFile(t *testing.T) {
 	}})
 	if !errors.Is(err, failure) || readFile(t, "trace.csv") != hourlyTrace() {
 		t.Errorf("got %v, want the failure and the old content", err)
+	}
+}
+
+func TestACounterIsRefusedWithItsCure(t *testing.T) {
+	t.Chdir(t.TempDir())
+	text := "time,value\n"
+	for i := range 300 {
+		text += fmt.Sprintf("%d,%d\n", 1769850000+3600*i, 500*i)
+	}
+	if err := os.WriteFile("counter.csv", []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	address, configFile := protectedPrometheus(t)
+	for _, command := range []string{"forecast ", "backtest replicas "} {
+		for _, source := range []string{"--trace counter.csv", "--query requests_total --prometheus " + address + " --prometheus-config " + configFile} {
+			if _, _, err := bellows(t, command+source); err == nil || !strings.Contains(err.Error(), "its rate()") {
+				t.Errorf("%s gives %v", command+source, err)
+			}
+		}
 	}
 }

@@ -40,8 +40,13 @@ func PreviewCommand() *cobra.Command {
 minReplicas and maxReplicas: at the start, and at each change. Times are in UTC.
 While no provider has a value, Bellows leaves the count as it is.`,
 		Example: "  bellows preview -f deploy/examples/office-hours.yaml --from 2027-03-26 --for 7d",
-		Args:    cobra.NoArgs,
-		RunE:    f.run,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("the file goes after -f, as in \"bellows preview -f %s\"", args[0])
+			}
+			return nil
+		},
+		RunE: f.run,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false

@@ -151,6 +151,9 @@ func (f *sourceFlags) loadTrace(ctx context.Context, stdin io.Reader) (input, er
 	if t.Column != "" {
 		in.name += fmt.Sprintf(", column %q", t.Column)
 	}
+	if err := backtest.CheckNotCounter(t.Series, t.Column); err != nil {
+		return input{}, fmt.Errorf("%s: %w", in.name, err)
+	}
 	in.demand, in.notes = t.Series, t.Notes
 	return in, nil
 }

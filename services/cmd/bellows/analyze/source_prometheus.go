@@ -112,7 +112,12 @@ func (f *sourceFlags) loadQuery(ctx context.Context) (input, error) {
 	})
 	if errors.Is(err, errNoValues) {
 		return input{}, fmt.Errorf("%w for %s", err, f.query)
+	} else if err != nil {
+		return input{}, err
+	}
+	if err := backtest.CheckNotCounter(in.demand, f.query); err != nil {
+		return input{}, fmt.Errorf("%s: %w", f.query, err)
 	}
 	in.name = f.query
-	return in, err
+	return in, nil
 }

@@ -19,6 +19,11 @@ func ihpa(name, mode, config string, metrics ...string) string {
   dynamic: {portraitType: Predictive, algorithm: {type: Forecast, config: {%s}}, metrics: [%s]}}]}}`, name, webTarget, mode, config, strings.Join(metrics, ", "))
 }
 
+func reactiveIHPA(mode string, metrics ...string) string {
+	return strings.NewReplacer("Predictive", "Reactive", "Forecast, config: {}", "KubeHPA",
+		"name: quick", "name: quick, annotations: {bellows.dev/scale-down-window: 2h}").Replace(ihpa("quick", mode, "", metrics...))
+}
+
 func ihpas(items ...string) string {
 	return list("autoscaling.kapacitystack.io/v1alpha1", "IntelligentHorizontalPodAutoscaler", items...)
 }
@@ -63,6 +68,14 @@ func TestAWorkloadGivesItsOwnSettings(t *testing.T) {
 		"an HPA on another metric is not compared": {objects{hpasPath: hpaWith(cpuAt(60)), ihpasPath: ihpas(ihpa("a", "Preview", "", external("queue", "averageValue: 1")))}, "web", []string{
 			"HPA stock has no target for each pod's queue", "HPA at 70%",
 		}},
+		"a Reactive IHPA is the present scaler": {objects{ihpasPath: ihpas(reactiveIHPA("Auto", external("queue", "averageValue: 7")))}, "web", []string{
+			"by its total queue", "those of IHPA quick", "IHPA target 70% of the pod capacity, 3 to 50 pods, scale-down window 2h", "Present IHPA", "maxReplicas: 50",
+		}},
+		"an HPA beats a Reactive preview, whose maximum stands": {objects{hpasPath: hpaWith(cpuAt(60)), ihpasPath: ihpas(reactiveIHPA("Preview", cpuAt(40)))}, "web", []string{
+			"The present HPA is stock", "Replicas 2 to 50 pods", "maxReplicas: 50",
+		}},
+		"the maximum is not below the running count": {objects{scalePath: strings.Replace(webScale, "replicas: 1", "replicas: 40", 1)}, "web", []string{"maxReplicas: 40"}},
+		"nor does a flag lower it":                   {objects{ihpasPath: ihpas(reactiveIHPA("Auto", cpuAt(40)))}, "web --max-replicas 9", []string{"The figures use 9", "maxReplicas: 50"}},
 		"flags beat the cluster": {objects{hpasPath: hpaWith(cpuAt(60))}, "web --pod-capacity 0.4 --startup 10s --max-replicas 9", []string{
 			"Pod capacity 0.4 Start-up time 10s;", "Replicas 2 to 9 pods", "target 75% of the pod capacity, 2 to 30 pods", "startup: 10s",
 		}},
@@ -73,7 +86,7 @@ func TestAWorkloadGivesItsOwnSettings(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inCluster(t, c.cluster)
-			stdout, _ := succeed(t, "backtest replicas --history 2h "+c.args)
+			stdout, _ := succeed(t, "backtest replicas --history 5h "+c.args)
 			wantAll(t, unwrapped(stdout), c.want...)
 		})
 	}
@@ -98,6 +111,7 @@ func TestWhatAClusterLacksIsNamedWithItsCure(t *testing.T) {
 		{nil, "daemonset/web", `no kind "daemonset" that can be scaled`},
 		{nil, "web --metric memory", "has only these: cpu (1)"},
 		{nil, "web --prometheus localhost:9090", "must be a URL"},
+		{nil, "web --history 2m", "too little history to judge"},
 		{nil, "web --step 5m", "--step goes with --query"},
 		{nil, "web --query up", "give one"},
 		{nil, "web --prometheus-config file", "goes with --prometheus URL"},
@@ -113,7 +127,7 @@ func TestWhatAClusterLacksIsNamedWithItsCure(t *testing.T) {
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			inCluster(t, c.cluster)
-			if _, _, err := bellows(t, "backtest replicas --history 2h "+c.args); err == nil || !strings.Contains(unwrapped(err.Error()), c.want) {
+			if _, _, err := bellows(t, "backtest replicas --history 5h "+c.args); err == nil || !strings.Contains(unwrapped(err.Error()), c.want) {
 				t.Errorf("%s gives %v", c.args, err)
 			}
 		})

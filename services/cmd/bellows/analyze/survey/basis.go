@@ -14,7 +14,6 @@ import (
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
 	"github.com/bellows-autoscaler/bellows/pkg/metric"
 	"github.com/bellows-autoscaler/bellows/pkg/portrait"
-	"github.com/bellows-autoscaler/bellows/pkg/workload"
 )
 
 // cpuRequests takes a pod to serve what it requests.
@@ -32,9 +31,9 @@ type Basis struct {
 	// Notes tell the reader of the metrics that were passed over.
 	Notes []string
 
-	// At most one of ihpa and hpa is set. The forecast is the IHPA's.
+	// At most one of ihpa and reactor is set. The forecast is the IHPA's.
 	ihpa     *kapacity.IntelligentHorizontalPodAutoscaler
-	hpa      *autoscalingv2.HorizontalPodAutoscaler
+	reactor  *reactor
 	forecast portrait.Forecast
 }
 
@@ -44,8 +43,8 @@ type candidate struct {
 	spec   autoscalingv2.MetricSpec
 }
 
-// Basis takes the metrics of the workload's Predictive IHPA, else of its HPA,
-// else CPU. The choice picks one by name or number; empty means the first.
+// Basis takes the metrics of the workload's Predictive IHPA, else of its Reactive
+// IHPA or its HPA, else CPU. The choice picks one by name or number; empty means the first.
 func (w *Workload) Basis(choice string) (Basis, error) {
 	var b Basis
 	var owner string
@@ -59,12 +58,12 @@ func (w *Workload) Basis(choice string) (Basis, error) {
 		for i, input := range recipe.Inputs {
 			candidates = append(candidates, candidate{input.Metric, spec.Metrics[i].MetricSpec})
 		}
-	} else if hpa := w.hpa(); hpa != nil {
-		if candidates = perPod(hpa.Spec.Metrics...); len(candidates) > 0 {
-			b.hpa, owner = hpa, "HPA "+hpa.Name
+	} else if present := w.present(); present != nil {
+		if candidates = perPod(present.metrics...); len(candidates) > 0 {
+			b.reactor, owner = present, present.String()
 		}
-		if unusable := len(hpa.Spec.Metrics) - len(candidates); unusable > 0 {
-			b.Notes = append(b.Notes, fmt.Sprintf("Left out %d of the %d metrics of HPA %s: a forecast needs a target for each pod.", unusable, len(hpa.Spec.Metrics), hpa.Name))
+		if unusable := len(present.metrics) - len(candidates); unusable > 0 {
+			b.Notes = append(b.Notes, fmt.Sprintf("Left out %d of the %d metrics of %s: a forecast needs a target for each pod.", unusable, len(present.metrics), present))
 		}
 	}
 	if len(candidates) == 0 {
@@ -88,34 +87,15 @@ func (w *Workload) Basis(choice string) (Basis, error) {
 
 // predictive returns the workload's IHPA that forecasts, if it has one, and the portrait in it.
 func (w *Workload) predictive() (*kapacity.IntelligentHorizontalPodAutoscaler, *field.Path, kapacity.PortraitSpec) {
-	// The one that scales comes before previews, and the older holds the workload.
-	ihpas := slices.SortedStableFunc(slices.Values(w.IHPAs), func(a, b kapacity.IntelligentHorizontalPodAutoscaler) int {
-		return cmp.Or(cmp.Compare(cmp.Or(a.Spec.ScaleMode, kapacity.ScaleModeAuto), cmp.Or(b.Spec.ScaleMode, kapacity.ScaleModeAuto)),
-			a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
-	})
-	for _, ihpa := range ihpas {
+	for _, ihpa := range w.ownIHPAs() {
 		for i, provider := range ihpa.Spec.PortraitProviders {
 			forecasts := provider.Type == kapacity.ProviderDynamic && provider.Dynamic != nil && provider.Dynamic.Algorithm.Type == kapacity.AlgorithmForecast
-			if forecasts && provider.Dynamic.ExternalGeneratorName == "" && w.is(ihpa.Spec.ScaleTargetRef) {
+			if forecasts && provider.Dynamic.ExternalGeneratorName == "" {
 				return &ihpa, field.NewPath("spec", "portraitProviders").Index(i).Child("dynamic"), provider.Dynamic.PortraitSpec
 			}
 		}
 	}
 	return nil, nil, kapacity.PortraitSpec{}
-}
-
-// hpa returns the workload's HPA, or nil.
-func (w *Workload) hpa() *autoscalingv2.HorizontalPodAutoscaler {
-	for i := range w.HPAs {
-		if w.is(w.HPAs[i].Spec.ScaleTargetRef) {
-			return &w.HPAs[i]
-		}
-	}
-	return nil
-}
-
-func (w *Workload) is(target autoscalingv2.CrossVersionObjectReference) bool {
-	return workload.RefOf(w.Namespace, target) == w.Ref()
 }
 
 func perPod(specs ...autoscalingv2.MetricSpec) (candidates []candidate) {

@@ -32,7 +32,7 @@ type Settings struct {
 
 // Settings returns those with which the live services would plan for the basis.
 func (w *Workload) Settings(b Basis) Settings {
-	s := Settings{Manifest: backtest.Workload{Namespace: w.Namespace, IHPA: w.spareName(), Ref: w.Target, Metric: &b.spec}}
+	s := Settings{Manifest: backtest.Workload{Namespace: w.Namespace, IHPA: w.spareName(), Ref: w.Target, Metric: &b.spec, LeastMax: w.leastMax()}}
 	var target float64
 	target, s.NoCapacity = w.perPodTarget(b.Metric)
 	if b.Metric.IsUtilization() {
@@ -47,19 +47,25 @@ func (w *Workload) Settings(b Basis) Settings {
 		if len(b.ihpa.Spec.PortraitProviders) > 1 {
 			s.note("Its other providers are not replayed.")
 		}
-	case b.hpa != nil:
-		s.Options.Bounds = hpaBounds(b.hpa)
-		s.note("The metric and bounds are those of HPA %s, unless a flag gives them.", b.hpa.Name)
+	case b.reactor != nil:
+		s.Options.Bounds = b.reactor.bounds
+		s.note("The metric and bounds are those of %s, unless a flag gives them.", b.reactor)
 		if b.Metric.IsUtilization() && b.Metric.Target <= highestUsualUtilization {
 			s.Options.PodCapacity = s.Manifest.Request
 			s.note("A pod is taken to serve what it requests, unless --pod-capacity says otherwise.")
 		}
 	default:
 		s.Options.PodCapacity = target
-		s.note("No Predictive IHPA or HPA gives a metric, so demand is CPU. A pod is taken to serve what it requests, unless --pod-capacity says otherwise.")
+		s.note("No IHPA or HPA gives a metric, so demand is CPU. A pod is taken to serve what it requests, unless --pod-capacity says otherwise.")
 	}
-	if hpa := w.hpa(); hpa != nil {
-		s.compareWith(w, hpa, b.Metric)
+	if most := s.Options.Bounds.Max; most != 0 && most < s.Manifest.LeastMax {
+		s.note("The manifest's maxReplicas is raised to %d, which the workload runs or an IHPA allows.", s.Manifest.LeastMax)
+		if b.ihpa == nil { // A Predictive IHPA is replayed as it runs.
+			s.Options.Bounds.Max = s.Manifest.LeastMax
+		}
+	}
+	if present := w.present(); present != nil {
+		s.compareWith(w, present, b.Metric)
 	}
 	s.measureStartup(w.Fleet)
 	return s
@@ -71,24 +77,28 @@ func (w *Workload) perPodTarget(m metric.Metric) (float64, error) {
 	return config.PodCapacity, err
 }
 
-// compareWith makes an HPA the present one, if it follows the same demand.
-func (s *Settings) compareWith(w *Workload, hpa *autoscalingv2.HorizontalPodAutoscaler, demand metric.Metric) {
-	candidates := perPod(hpa.Spec.Metrics...)
+// compareWith makes a reactor the present scaler, if it follows the same demand.
+func (s *Settings) compareWith(w *Workload, present *reactor, demand metric.Metric) {
+	candidates := perPod(present.metrics...)
 	i := slices.IndexFunc(candidates, func(c candidate) bool {
 		return c.Metric.Source == demand.Source && c.Metric.String() == demand.String()
 	})
 	if i < 0 {
-		s.note("HPA %s has no target for each pod's %s, so it is not the HPA that is compared.", hpa.Name, demand)
+		s.note("%s has no target for each pod's %s, so it is not the scaler that is compared.", present, demand)
 		return
 	}
 	target, err := w.perPodTarget(candidates[i].Metric)
 	if err != nil {
-		s.note("HPA %s is not the HPA that is compared: %v.", hpa.Name, err)
+		s.note("%s is not the scaler that is compared: %v.", present, err)
 		return
 	}
-	s.Options.HPA = backtest.HPAOptions{Target: target, Bounds: hpaBounds(hpa)}
-	s.note("The present HPA is %s, which aims at %s.", hpa.Name, candidates[i].Metric.Format(candidates[i].Metric.Target))
-	if behavior := hpa.Spec.Behavior; behavior != nil {
+	s.Options.HPA = backtest.HPAOptions{Target: target, Bounds: present.bounds, IsIHPA: present.isIHPA}
+	s.note("The present %s is %s, which aims at %s.", present.kind(), present.name, candidates[i].Metric.Format(candidates[i].Metric.Target))
+	if present.isIHPA {
+		s.Options.HPA.ScaleDownWindow = &present.window
+		s.note("Only its Reactive portrait is modelled, by the HPA's rule.")
+	}
+	if behavior := present.behavior; behavior != nil {
 		if down := behavior.ScaleDown; down != nil && down.StabilizationWindowSeconds != nil {
 			s.Options.HPA.ScaleDownWindow = new(time.Duration(*down.StabilizationWindowSeconds) * time.Second)
 		}
