@@ -16,14 +16,14 @@ const (
 
 var (
 	counterName = regexp.MustCompile(`_(total|count|sum)\b`)
-	rateName    = regexp.MustCompile(`rate|increase|delta|deriv`)
+	rateName    = regexp.MustCompile(`(?i)rate|increase|delta|deriv|demand`)
 )
 
 // CheckNotCounter refuses a history that is unmistakably a running total. The
 // name is that of its column or its query, and may be empty.
 func CheckNotCounter(demand series.Series, name string) error {
-	named := counterName.MatchString(name) && !rateName.MatchString(name)
-	if !named && span(demand) < day {
+	named := counterName.MatchString(name)
+	if rateName.MatchString(name) || !named && span(demand) < day {
 		return nil // A smooth load can rise all morning.
 	}
 	var rises, resets int
@@ -44,5 +44,5 @@ func CheckNotCounter(demand series.Series, name string) error {
 		return nil
 	}
 	return fmt.Errorf("the history is a counter, not demand: it rises in %d steps and, resets aside, never falls; "+
-		"export or query its rate(), as in sum(rate(http_requests_total[5m]))", rises)
+		"export or query its rate(), as in sum(rate(http_requests_total[5m])). If it really is demand, name its column so", rises)
 }

@@ -17,6 +17,7 @@ func TestOnlyAnUnmistakableCounterIsRefused(t *testing.T) {
 		"with resets":          {"value", 3000, func(i int) int { return 5 + 30*(i%700) }, true},
 		"a sum of counters":    {"sum(requests_total)", 600, func(i int) int { return 30*i + 30*(i%200) }, true},
 		"growth with noise":    {"requests_total", 3000, func(i int) int { return 100 + i + random.IntN(5) }, false},
+		"a ramp that says so":  {"Demand", 3000, func(i int) int { return 1000 + 30*i }, false},
 		"a constant":           {"requests_total", 3000, func(int) int { return 7 }, false},
 		"a staircase":          {"value", 3000, func(i int) int { return i / 30 }, false},
 		"short bursts":         {"value", 3000, func(i int) int { return i % 10 }, false},

@@ -340,7 +340,7 @@ type BacktestSettings struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The most demand that one pod serves. By default, mean demand fills about 20 pods.
 	PodCapacity float64 `protobuf:"fixed64,1,opt,name=pod_capacity,json=podCapacity,proto3" json:"pod_capacity,omitempty"`
-	// The time from ordering a pod until it serves, at most 6 hours. By default 5 minutes, or 2 with live.
+	// The time from ordering a pod until it serves, at most 2 hours. By default 5 minutes, or 2 with live.
 	Startup *durationpb.Duration `protobuf:"bytes,2,opt,name=startup,proto3" json:"startup,omitempty"`
 	// The share of time in which demand may exceed what the ready pods serve. 0.01 by default.
 	Risk float64 `protobuf:"fixed64,3,opt,name=risk,proto3" json:"risk,omitempty"`
