@@ -43,10 +43,20 @@ func (o outlooks) with(p portrait.Portrait, now time.Time) outlooks {
 	return o
 }
 
-// expected returns the most that any outlook foresaw for now.
+// expected returns the most that any outlook foresaw for now. One that only holds
+// the count from before an announced decline, as a forecast does while it waits
+// to see whether low readings last, does not take that announcement back.
 func (o outlooks) expected(now time.Time) (most int32) {
+	var beforeDecline int32
 	for _, one := range o {
-		most = max(most, lowest(one.curve, now, now.Add(leeway)))
+		asked, _, _ := one.curve.At(one.from)
+		foreseen := lowest(one.curve, now, now.Add(leeway))
+		if foreseen > beforeDecline {
+			most = max(most, foreseen)
+		}
+		if foreseen < asked {
+			beforeDecline = max(beforeDecline, asked)
+		}
 	}
 	return most
 }

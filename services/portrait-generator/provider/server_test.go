@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -158,16 +159,22 @@ func decode[M proto.Message](t *testing.T, message M) func(wire, error) M {
 
 func TestAnswersHaveTheBytesThatJobsExpect(t *testing.T) {
 	prometheus.Counter(t, "container_cpu_usage_seconds_total namespace=bytes container=app pod=one", 2)
+	value := func(v float64) wire {
+		return binary.LittleEndian.AppendUint64(protowire.AppendTag(nil, 2, protowire.Fixed64Type), math.Float64bits(v))
+	}
 	point := func(age time.Duration) wire {
-		value := binary.LittleEndian.AppendUint64(protowire.AppendTag(nil, 2, protowire.Fixed64Type), math.Float64bits(2))
-		return nested(1, varint(1, prometheus.Now.Add(-age).UnixMilli()), value)
+		return nested(1, varint(1, prometheus.Now.Add(-age).UnixMilli()), value(2))
+	}
+	// The last bit of a rate differs between versions of Prometheus.
+	same := func(got, want wire) bool {
+		return bytes.Equal(bytes.ReplaceAll(got, value(math.Nextafter(2, 0)), value(2)), want)
 	}
 	labelsAndWindow := slices.Concat(nested(2, text(1, "pod"), text(2, "one")), nested(3, varint(1, 120)))
 	call, pod := serve(t, prometheus.Client), query(0, text(1, "bytes"), text(2, "one"), text(4, "cpu"))
-	if got, err := call("QueryLatest", pod); !slices.Equal(got, nested(1, point(0), labelsAndWindow)) {
+	if got, err := call("QueryLatest", pod); !same(got, nested(1, point(0), labelsAndWindow)) {
 		t.Errorf("QueryLatest gave %x, %v", got, err)
 	}
-	if got, err := call("Query", pod, between(time.Minute, 0, 60)); !slices.Equal(got, nested(1, point(time.Minute), point(0), labelsAndWindow)) {
+	if got, err := call("Query", pod, between(time.Minute, 0, 60)); !same(got, nested(1, point(time.Minute), point(0), labelsAndWindow)) {
 		t.Errorf("Query gave %x, %v", got, err)
 	}
 }
