@@ -63,7 +63,7 @@ func usable(demand series.Series) (series.Series, error) {
 	}
 	demand.Values = slices.Clone(demand.Values)
 	for i, value := range demand.Values {
-		if value < 0 || math.IsInf(value, 1) {
+		if !series.Measured(value) {
 			demand.Values[i] = math.NaN()
 		}
 	}

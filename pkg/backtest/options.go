@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/bellows-autoscaler/bellows/pkg/metric"
 	"github.com/bellows-autoscaler/bellows/pkg/planner"
 	"github.com/bellows-autoscaler/bellows/pkg/pods"
@@ -110,7 +112,7 @@ func (o Options) settle(demand series.Series) (Settings, error) {
 	known := cmp.Or(o.Startup, o.PodStartup)
 	s := Settings{
 		PodCapacity:   o.PodCapacity,
-		Startup:       valueOr(known, DefaultStartup),
+		Startup:       ptr.Deref(known, DefaultStartup),
 		Live:          o.Live,
 		PresentIsIHPA: o.HPA.IsIHPA,
 		Risk:          cmp.Or(o.Risk, planner.DefaultRisk),
@@ -126,7 +128,7 @@ func (o Options) settle(demand series.Series) (Settings, error) {
 	s.HPA = HPA{
 		Utilization:     cmp.Or(o.HPA.Utilization, DefaultUtilization),
 		Bounds:          boundsOr(o.HPA.Bounds, s.Bounds),
-		ScaleDownWindow: valueOr(o.HPA.ScaleDownWindow, DefaultScaleDownWindow),
+		ScaleDownWindow: ptr.Deref(o.HPA.ScaleDownWindow, DefaultScaleDownWindow),
 	}
 	switch {
 	case o.PodCapacity != 0 && o.HPA.Target != 0:
@@ -187,13 +189,6 @@ func (s Settings) servesAfter() time.Duration {
 
 func boundsOr(given, fallback replicas.Bounds) replicas.Bounds {
 	return replicas.Bounds{Min: cmp.Or(given.Min, fallback.Min), Max: cmp.Or(given.Max, fallback.Max)}
-}
-
-func valueOr[T any](given *T, fallback T) T {
-	if given == nil {
-		return fallback
-	}
-	return *given
 }
 
 // mean skips gaps. It divides as it goes, because a sum could overflow.

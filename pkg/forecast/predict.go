@@ -73,12 +73,10 @@ func Predict(history series.Series, steps int, quantiles ...float64) ([]series.S
 	return forecasts, nil
 }
 
-func measured(value float64) bool { return value >= 0 && !math.IsInf(value, 1) }
-
 func measuredTime(history series.Series) time.Duration {
 	var total time.Duration
 	for _, value := range history.Values {
-		if measured(value) {
+		if series.Measured(value) {
 			total += history.Step
 		}
 	}
@@ -89,14 +87,14 @@ func measuredTime(history series.Series) time.Duration {
 // finite. It ends at the last measurement, silence steps before the history does.
 func newPast(history series.Series) (p past, unit float64, silence int) {
 	end := len(history.Values)
-	for !measured(history.Values[end-1]) {
+	for !series.Measured(history.Values[end-1]) {
 		end--
 	}
 	p.stepsPerDay = max(1, float64(day)/float64(history.Step))
 	p.values = slices.Clone(history.Values[max(0, end-p.steps(trialDays+panelDays)):end])
 	unit = math.SmallestNonzeroFloat64
 	for i, value := range p.values {
-		if measured(value) {
+		if series.Measured(value) {
 			unit = max(unit, value)
 		} else {
 			p.values[i] = math.NaN()

@@ -3,6 +3,8 @@ package forecast
 import (
 	"math"
 	"slices"
+
+	"github.com/bellows-autoscaler/bellows/pkg/series"
 )
 
 const (
@@ -27,13 +29,13 @@ func runTrials(p past) []trial {
 	var trials []trial
 	end := len(p.values)
 	// An origin needs two days behind it, or half of a history too short for that.
-	firstMeasured := slices.IndexFunc(p.values, measured)
+	firstMeasured := slices.IndexFunc(p.values, series.Measured)
 	earliest := max(end-p.steps(trialDays), firstMeasured+max(1, min(p.steps(2), (end-firstMeasured)/2)))
 	stride := p.dayLength()/trialsPerOrigin | 1 // odd, so as not to keep time with the clock
 	for n, origin := 0, end-max(1, p.steps(latestTrialDays)); origin >= earliest; n++ {
 		panel := newPanel(past{values: p.values[:origin], stepsPerDay: p.stepsPerDay}, 0)
 		for step := origin + n%stride; step < min(end, origin+p.dayLength()); step += stride {
-			if actual := p.values[step]; measured(actual) {
+			if actual := p.values[step]; series.Measured(actual) {
 				trials = append(trials, trial{panel.ask(step - origin), actual, math.Exp2(-p.days(end-step) / halfLifeDays)})
 			}
 		}

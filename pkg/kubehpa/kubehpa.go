@@ -22,6 +22,7 @@ import (
 
 	"github.com/bellows-autoscaler/bellows/pkg/metric"
 	"github.com/bellows-autoscaler/bellows/pkg/pods"
+	"github.com/bellows-autoscaler/bellows/pkg/series"
 )
 
 // Settings tune the calculator.
@@ -50,7 +51,7 @@ var ErrNoReadyPod = errors.New("no pod is ready")
 
 // FromTotal proposes a count from the value of an Object or External metric.
 func (s Settings) FromTotal(m metric.Metric, fleet pods.Fleet, total float64) (Proposal, error) {
-	if !metric.Measured(total) {
+	if !series.Measured(total) {
 		return Proposal{}, errors.New("its value is NaN, infinite or negative")
 	}
 	ratio := total / m.Target

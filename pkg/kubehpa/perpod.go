@@ -8,6 +8,7 @@ import (
 
 	"github.com/bellows-autoscaler/bellows/pkg/metric"
 	"github.com/bellows-autoscaler/bellows/pkg/pods"
+	"github.com/bellows-autoscaler/bellows/pkg/series"
 )
 
 // Why a per-pod metric has no proposal.
@@ -44,7 +45,7 @@ func (s Settings) FromPods(m metric.Metric, fleet pods.Fleet, samples map[string
 		switch {
 		case pod.Status.Phase == corev1.PodPending:
 			starting.add(capacity, 0)
-		case !ok || !metric.Measured(sample.Value):
+		case !ok || !series.Measured(sample.Value):
 			unmeasured.add(capacity, 0)
 			cause = ErrNoSamples
 		case (m.IsCPU() || !ready) && s.neverServed(pod, now):

@@ -5,18 +5,14 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/bellows-autoscaler/bellows/pkg/pods"
+	"github.com/bellows-autoscaler/bellows/pkg/series"
 )
 
 // Containers returns the containers of a pod whose use counts towards a resource metric.
-// Native sidecars are among them, and init containers that have finished are not.
 func (m Metric) Containers(pod *corev1.Pod) []corev1.Container {
-	containers := slices.Clone(pod.Spec.Containers)
-	for _, c := range pod.Spec.InitContainers {
-		if c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
-			containers = append(containers, c)
-		}
-	}
-	return slices.DeleteFunc(containers, func(c corev1.Container) bool { return m.Container != "" && c.Name != m.Container })
+	return slices.DeleteFunc(pods.Containers(pod), func(c corev1.Container) bool { return m.Container != "" && c.Name != m.Container })
 }
 
 // Capacity returns how much of the metric a pod serves when it is on target.
@@ -62,7 +58,7 @@ func (m Metric) PodUse(pod *corev1.Pod, byContainer map[string]float64) (float64
 	var sum float64
 	for _, c := range containers {
 		use, ok := byContainer[c.Name]
-		if !ok || !Measured(use) {
+		if !ok || !series.Measured(use) {
 			return 0, false
 		}
 		sum += use

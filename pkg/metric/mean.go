@@ -4,6 +4,8 @@ import (
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/bellows-autoscaler/bellows/pkg/series"
 )
 
 // Mean returns a per-pod metric in the same terms as its target, over the pods that have a sample.
@@ -11,7 +13,7 @@ func (m Metric) Mean(all []*corev1.Pod, samples map[string]Sample) (float64, err
 	var sum, weight float64
 	for _, pod := range all {
 		sample, ok := samples[pod.Name]
-		if !ok || !Measured(sample.Value) {
+		if !ok || !series.Measured(sample.Value) {
 			continue
 		}
 		share := 1.0

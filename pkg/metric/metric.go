@@ -3,7 +3,6 @@ package metric
 
 import (
 	"fmt"
-	"math"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -84,9 +83,4 @@ type Sample struct {
 	Value float64
 	// Since is the beginning of the span that the value describes.
 	Since time.Time
-}
-
-// Measured reports whether value can be a load. Anything else is missing data.
-func Measured(value float64) bool {
-	return value >= 0 && !math.IsInf(value, 1)
 }

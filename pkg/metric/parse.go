@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/bellows-autoscaler/bellows/pkg/flaw"
+	"github.com/bellows-autoscaler/bellows/pkg/series"
 )
 
 // Parse checks a metric's spec. An error is a flaw that names a field under path.
@@ -164,7 +165,7 @@ func (m *parser) parseTarget(path *field.Path, target *resource.Quantity) error 
 }
 
 func (m *parser) allows(target float64) bool {
-	return Measured(target) && (target > 0 || m.allowZero)
+	return series.Measured(target) && (target > 0 || m.allowZero)
 }
 
 // isName reports whether the metrics APIs would read text as one name, and not as a path or a wildcard.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/bellows-autoscaler/bellows/pkg/nowcast"
 	"github.com/bellows-autoscaler/bellows/pkg/pods"
+	"github.com/bellows-autoscaler/bellows/pkg/series"
 )
 
 const (
@@ -108,7 +109,7 @@ func (p *Planner) Outlook(steps int) []int32 {
 
 // Observe records the next step's total demand. NaN, Inf or a negative value is a gap.
 func (p *Planner) Observe(demand float64) {
-	if !measured(demand) {
+	if !series.Measured(demand) {
 		p.skip()
 		return
 	}
@@ -121,7 +122,7 @@ func (p *Planner) Observe(demand float64) {
 // ObserveAtLeast records a saturated reading: demand was at least this much. It is taken
 // to be no lower than the last exact reading leads one to expect, and the order does not fall.
 func (p *Planner) ObserveAtLeast(demand float64) {
-	if !measured(demand) {
+	if !series.Measured(demand) {
 		p.skip()
 		return
 	}
@@ -236,5 +237,3 @@ func (p *Planner) load(demand float64) float64 {
 func (p *Planner) demand(load float64) float64 {
 	return min(math.MaxFloat64, load*p.config.PodCapacity)
 }
-
-func measured(demand float64) bool { return demand >= 0 && !math.IsInf(demand, 1) }

@@ -1,10 +1,19 @@
 package pods
 
-import "fmt"
+import (
+	"fmt"
+
+	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+)
 
 // Counts are the pods in each state.
 type Counts struct {
 	Online, Cutoff, Standby int32
+}
+
+// Asked returns the counts that a ReplicaProfile asks for.
+func Asked(spec kapacity.ReplicaProfileSpec) Counts {
+	return Counts{Online: spec.OnlineReplicas, Cutoff: spec.CutoffReplicas, Standby: spec.StandbyReplicas}
 }
 
 // Parked returns the pods that run and take no traffic.

@@ -1,6 +1,7 @@
 package pods
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,6 +32,17 @@ func Ready(pod *corev1.Pod) (ready bool, since time.Time) {
 		}
 	}
 	return false, time.Time{}
+}
+
+// Containers returns a copy of those that run as long as the pod does: its own, and its native sidecars.
+func Containers(pod *corev1.Pod) []corev1.Container {
+	containers := slices.Clone(pod.Spec.Containers)
+	for _, c := range pod.Spec.InitContainers {
+		if c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
+			containers = append(containers, c)
+		}
+	}
+	return containers
 }
 
 // Running counts the running pods in each state, ready or not.

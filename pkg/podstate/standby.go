@@ -44,7 +44,7 @@ func unshrinkable(pod *corev1.Pod) string {
 		return "it is Guaranteed, so its limit would have to fall too, and it would fail its probes"
 	case pod.Spec.Resources != nil:
 		return "it has pod-level resources"
-	case slices.ContainsFunc(lasting(pod), func(c corev1.Container) bool {
+	case slices.ContainsFunc(pods.Containers(pod), func(c corev1.Container) bool {
 		return slices.Contains(c.ResizePolicy, corev1.ContainerResizePolicy{ResourceName: corev1.ResourceCPU, RestartPolicy: corev1.RestartContainer})
 	}):
 		return "its resizePolicy would restart it"
@@ -53,17 +53,9 @@ func unshrinkable(pod *corev1.Pod) string {
 	}
 }
 
-// lasting returns the containers that run as long as the pod does.
-func lasting(pod *corev1.Pod) []corev1.Container {
-	sidecars := slices.DeleteFunc(slices.Clone(pod.Spec.InitContainers), func(c corev1.Container) bool {
-		return c.RestartPolicy == nil || *c.RestartPolicy != corev1.ContainerRestartPolicyAlways
-	})
-	return append(sidecars, pod.Spec.Containers...)
-}
-
 func cpuRequests(pod *corev1.Pod) requests {
 	r := requests{}
-	for _, c := range lasting(pod) {
+	for _, c := range pods.Containers(pod) {
 		if cpu := c.Resources.Requests.Cpu(); !cpu.IsZero() {
 			r[c.Name] = corev1.ResourceList{corev1.ResourceCPU: *cpu}
 		}

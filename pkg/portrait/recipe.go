@@ -12,6 +12,7 @@ import (
 	"github.com/bellows-autoscaler/bellows/pkg/flaw"
 	"github.com/bellows-autoscaler/bellows/pkg/kubehpa"
 	"github.com/bellows-autoscaler/bellows/pkg/metric"
+	"github.com/bellows-autoscaler/bellows/pkg/series"
 )
 
 const (
@@ -129,7 +130,7 @@ func parseKubeHPA(path *field.Path, spec *kapacity.KubeHPAPortraitAlgorithm) (Re
 	}
 	if spec.Tolerance != "" {
 		tolerance, err := strconv.ParseFloat(spec.Tolerance, 64)
-		if err != nil || !metric.Measured(tolerance) {
+		if err != nil || !series.Measured(tolerance) {
 			return Recipe{}, flaw.Invalid(path.Child("tolerance"), `is %q: it must be a share such as "0.1"`, spec.Tolerance)
 		}
 		settings.Tolerance = tolerance

@@ -15,7 +15,6 @@ import (
 	"github.com/prometheus/common/config"
 	"github.com/prometheus/common/model"
 
-	"github.com/bellows-autoscaler/bellows/pkg/metric"
 	"github.com/bellows-autoscaler/bellows/pkg/series"
 )
 
@@ -88,7 +87,7 @@ func (c *Client) fill(ctx context.Context, query string, part series.Series) err
 	for _, sample := range matrix[0].Values {
 		// Rounded, because caching front ends move the times to their own grid.
 		i := int(sample.Timestamp.Time().Sub(part.Start).Round(part.Step)/part.Step) - 1
-		if value := float64(sample.Value); i >= 0 && i < len(part.Values) && metric.Measured(value) {
+		if value := float64(sample.Value); i >= 0 && i < len(part.Values) && series.Measured(value) {
 			part.Values[i] = value
 		}
 	}

@@ -51,7 +51,7 @@ func (p Policy) Decide(seen Observed, memory Memory) Decision {
 			kind := provider.Portrait.PortraitType
 			d.Memory[kind] = stabilize(&offer, kind, memory[kind], p.Window, seen)
 		}
-		d.Offers, d.Revisit = append(d.Offers, offer), earliest(d.Revisit, offer.changes)
+		d.Offers, d.Revisit = append(d.Offers, offer), portrait.Earliest(d.Revisit, offer.changes)
 	}
 
 	var wanted int32

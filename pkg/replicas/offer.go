@@ -106,5 +106,3 @@ func best(offers []Offer, eligible func(*Offer) bool) (winner *Offer) {
 func (o *Offer) beats(other *Offer) bool {
 	return cmp.Or(cmp.Compare(o.Priority, other.Priority), cmp.Compare(o.Replicas, other.Replicas)) > 0
 }
-
-func earliest(a, b time.Time) time.Time { return portrait.Earliest(a, b) }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	kapacity "github.com/bellows-autoscaler/bellows/pkg/apis/kapacity/v1alpha1"
+	"github.com/bellows-autoscaler/bellows/pkg/portrait"
 )
 
 // Memory is what a decision hands on to the next. Losing it is safe: without
@@ -57,7 +58,7 @@ func stabilize(offer *Offer, kind kapacity.PortraitType, earlier proposals, wind
 		lapses := recent[0].lapses
 		offer.Why = fmt.Sprintf("%d would do, but the scale-down window holds more until %s",
 			offer.Replicas, lapses.UTC().Format(time.RFC3339))
-		offer.Replicas, offer.changes = held, earliest(offer.changes, lapses)
+		offer.Replicas, offer.changes = held, portrait.Earliest(offer.changes, lapses)
 	}
 	return recent
 }

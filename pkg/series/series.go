@@ -16,6 +16,11 @@ type Series struct {
 	Values []float64
 }
 
+// Measured reports whether value can be a load. Anything else is missing data.
+func Measured(value float64) bool {
+	return value >= 0 && !math.IsInf(value, 1)
+}
+
 // Gaps returns a series of n steps, none of which has been measured.
 func Gaps(start time.Time, step time.Duration, n int) Series {
 	return Series{Start: start, Step: step, Values: slices.Repeat([]float64{math.NaN()}, n)}

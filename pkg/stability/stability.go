@@ -14,6 +14,7 @@ import (
 	"github.com/bellows-autoscaler/bellows/pkg/flaw"
 	"github.com/bellows-autoscaler/bellows/pkg/gray"
 	"github.com/bellows-autoscaler/bellows/pkg/metric"
+	"github.com/bellows-autoscaler/bellows/pkg/series"
 )
 
 // Period is the time between two rounds of checks while a change is under way.
@@ -77,7 +78,7 @@ type Answer struct {
 
 // Judge compares a value that is in the same terms as the target.
 func (c Comparison) Judge(actual float64) Answer {
-	if !metric.Measured(actual) {
+	if !series.Measured(actual) {
 		return Answer{Err: fmt.Errorf("%s is NaN, infinite or negative", c.Metric)}
 	}
 	order := cmp.Compare(actual, c.Metric.Target)

@@ -81,8 +81,7 @@ func (t *ihpaTurn) committed() gray.State {
 		// Starting the change afresh from the present counts is always safe.
 		t.Log.Warn("Ignoring a stored gray step", zap.Stringer("profile", state.KeyOf(t.profile)), zap.Error(err))
 	}
-	spec := t.profile.Spec
-	return gray.State{Counts: pods.Counts{Online: spec.OnlineReplicas, Cutoff: spec.CutoffReplicas, Standby: spec.StandbyReplicas}, Progress: progress}
+	return gray.State{Counts: pods.Asked(t.profile.Spec), Progress: progress}
 }
 
 // apply commits a step and then carries it out. Only a rise that is not paced goes the other way round, so that it never waits for kube-sync.
@@ -141,7 +140,7 @@ func (t *ihpaTurn) commitProfile(ctx context.Context, spec kapacity.ReplicaProfi
 			metav1.SetMetaDataAnnotation(&rp.ObjectMeta, gray.Annotation, note)
 		}
 	}
-	counts := pods.Counts{Online: spec.OnlineReplicas, Cutoff: spec.CutoffReplicas, Standby: spec.StandbyReplicas}
+	counts := pods.Asked(spec)
 	switch {
 	case !t.ihpas.Live():
 		return state.ErrOffline
